@@ -1,0 +1,16 @@
+# An agent with a model and a log, and no tools. A row with no name has the plugin of its id.
+- insert:
+    - id: http
+    - id: llm
+    - id: llm-deepseek
+      config:
+        baseUrl: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com}
+    - id: clock
+    - id: session-store
+      name: session-store-jsonl
+    - id: tools
+    - id: prompt
+    - id: agent-loop
+    - id: api
+    - id: retry
+    - id: limits

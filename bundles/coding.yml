@@ -1,0 +1,18 @@
+# What makes it a coding agent: files, a shell, their tools and the prompt.
+- insert:
+    - id: fs
+      name: fs-local
+    - id: subprocess
+      name: subprocess-local
+    - id: shell
+      name: shell-bash
+    - id: system-prompt
+    - id: runtime-context
+    - id: read-before-write
+    - id: result-limit
+    - id: tool-read
+    - id: tool-write
+    - id: tool-edit
+    - id: tool-glob
+    - id: tool-grep
+    - id: tool-bash

@@ -1,0 +1,22 @@
+# What rein loads or starts on first use lives in runtime/, beside the executable: links in the
+# build folder, copies in a package. See src/io/runtime_files.hpp.
+file(REAL_PATH ${CURL_LIBRARY_RELEASE} curl_library)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/runtime)
+file(CREATE_LINK ${curl_library} ${CMAKE_BINARY_DIR}/runtime/libcurl.so.4 SYMBOLIC)
+file(CREATE_LINK ${RIPGREP} ${CMAKE_BINARY_DIR}/runtime/rg SYMBOLIC)
+
+install(TARGETS rein DESTINATION .)
+install(FILES README.md LICENSE DESTINATION .)
+install(PROGRAMS ${RIPGREP} DESTINATION runtime)
+install(CODE "set(curl_library \"${curl_library}\")")
+install(CODE [[
+  file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${curl_library} RESOLVED_DEPENDENCIES_VAR needed
+    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
+  file(INSTALL ${needed} DESTINATION ${CMAKE_INSTALL_PREFIX}/runtime FOLLOW_SYMLINK_CHAIN)
+  file(INSTALL ${curl_library} DESTINATION ${CMAKE_INSTALL_PREFIX}/runtime RENAME libcurl.so.4)
+]])
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME rein-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+include(CPack)

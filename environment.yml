@@ -1,0 +1,30 @@
+# What the build, the tests and the linters need. After a change, run `./dev lock`.
+channels: [conda-forge, nodefaults]
+dependencies:
+  # Compiler and build. clang-tidy must match clang, whose precompiled header it reads.
+  - clangxx=22
+  - clang-tools=22
+  - compiler-rt=22
+  - libstdcxx-devel_linux-64=16
+  - sysroot_linux-64=2.28
+  - cmake=4
+  - ninja=1
+  - mold=2
+  - ccache=4
+  # What rein is made of.
+  - libboost-headers=1.91
+  - libcurl=8
+  - zstd-static=1.5
+  - yaml-cpp-static=0.8
+  - cli11=2
+  - ripgrep=15
+  # Tests and linters.
+  - gtest=1
+  - gmock=1
+  - python=3.13
+  - pytest=9
+  - pytest-xdist=3
+  - ruff
+  - mypy=1
+  - shellcheck
+  - zstd=1.5

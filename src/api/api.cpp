@@ -1,0 +1,130 @@
+#include "api/api.hpp"
+
+#include "api/run_summary.hpp"
+#include "base/text.hpp"
+#include "seams/llm.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::string_view kInvalidParams = "INVALID_PARAMS";
+
+class MethodTable final : public Api {
+ public:
+  MethodTable(Scope& scope, Agents& agents, Llm& llm, SessionStore& store)
+      : scope_(scope), agents_(agents), llm_(llm), store_(store) {
+    add(&MethodTable::create);
+    add(&MethodTable::prompt);
+    add(&MethodTable::cancel);
+    add(&MethodTable::wait);
+    add(&MethodTable::close);
+    scope.on(kAgentDisposed, [this](Agent& agent) { sessions_.erase(agent.session().id()); });
+  }
+
+  Task<Result<Json>> call(std::string method, Json params) override {
+    const auto lease = scope_.lease(this);
+    const auto found = methods_.find(method);
+    if (found == methods_.end()) {
+      const auto names = std::views::keys(methods_);
+      co_return fail("UNKNOWN_METHOD", "There is no method \"{}\". {}", method,
+                     suggestion(method, {names.begin(), names.end()}));
+    }
+    co_return co_await guarded([&] { return found->second(std::move(params)); });
+  }
+
+  Result<std::shared_ptr<Subscription>> subscribe(std::string_view session_id, Seq from) override {
+    return find(session_id).transform([&](const Open& open) {
+      return Subscription::open(open.agent, store_, from);
+    });
+  }
+
+ private:
+  struct Open {
+    std::shared_ptr<Agent> agent;
+    std::shared_ptr<RunSummary> summary;
+  };
+
+  template <class Method>
+  using Handler = Task<Result<typename Method::Reply>> (MethodTable::*)(Method);
+
+  template <class Method>
+  void add(Handler<Method> handler) {
+    methods_.emplace(Method::kMethod, std::bind_front(&MethodTable::handle<Method>, this, handler));
+  }
+
+  template <class Method>
+  Task<Result<Json>> handle(Handler<Method> handler, Json json) {
+    auto params = from_json<Method>(json);
+    if (!params)
+      co_return fail(kInvalidParams, "{}: {}", Method::kMethod, params.error().message());
+    co_return (co_await (this->*handler)(std::move(*params)))
+        .transform(&to_json<typename Method::Reply>);
+  }
+
+  Result<Open> find(std::string_view session_id) const {
+    const auto found = sessions_.find(session_id);
+    if (found == sessions_.end())
+      return fail("UNKNOWN_SESSION", "No session {} is open.", session_id);
+    return found->second;
+  }
+
+  Task<Result<SessionInfo>> create(CreateSession params) {
+    if (!params.cwd.starts_with('/'))
+      co_return fail(kInvalidParams, "cwd must be an absolute path.");
+    const auto model = llm_.default_config(scope_);
+    if (!model) co_return fail(model.error());
+    if (const auto usable = llm_.prepare(scope_, *model); !usable) co_return fail(usable.error());
+
+    const auto agent = agents_.create({.cwd = std::move(params.cwd), .model = *model});
+    const auto summary = std::make_shared<RunSummary>(agent->scope());
+    agent->scope().defer([summary] {});
+    sessions_.emplace(agent->session().id(), Open{agent, summary});
+    co_return SessionInfo{agent->session().id(), *model};
+  }
+
+  Task<Result<SentPrompt>> prompt(SendPrompt params) {
+    const auto message = user_message(std::move(params.text));
+    co_return find(params.session_id)
+        .and_then([&](const Open& open) { return open.agent->send(message, params.delivery); })
+        .transform([&] { return SentPrompt{message->id}; });
+  }
+
+  Task<Result<Empty>> cancel(CancelTurn params) {
+    const auto open = find(params.session_id);
+    if (!open) co_return fail(open.error());
+    open->agent->cancel({StopCause::kUser, std::move(params.reason)},
+                        params.keep_queued ? Queued::keep : Queued::discard);
+    co_return Empty{};
+  }
+
+  Task<Result<RunResult>> wait(AwaitIdle params) {
+    const auto open = find(params.session_id);
+    if (!open) co_return fail(open.error());
+    const auto durable = co_await open->agent->idle();
+    co_return open->summary->result(open->agent->session(), durable);
+  }
+
+  Task<Result<Empty>> close(CloseSession params) {
+    const auto open = find(params.session_id);
+    if (!open) co_return fail(open.error());
+    co_return (co_await open->agent->dispose()).transform([] { return Empty{}; });
+  }
+
+  Scope& scope_;
+  Agents& agents_;
+  Llm& llm_;
+  SessionStore& store_;
+  std::map<std::string, std::function<Task<Result<Json>>(Json)>, std::less<>> methods_;
+  std::map<std::string, Open, std::less<>> sessions_;
+};
+
+Result<std::unique_ptr<Api>> apply(Scope& scope, Empty /*config*/, Agents& agents, Llm& llm,
+                                   SessionStore& store) {
+  return std::make_unique<MethodTable>(scope, agents, llm, store);
+}
+
+}  // namespace
+
+Plugin api_plugin() { return make_plugin("api", &apply); }
+
+}  // namespace rein

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "api/methods.hpp"
+#include "api/subscription.hpp"
+#include "kernel/plugin.hpp"
+
+namespace rein {
+
+/// The one way for a front end to reach agents: a table of methods on JSON, and subscriptions.
+/// A caller `require`s it from a scope of its own, and ends its calls when that scope stops.
+class Api {
+ public:
+  static constexpr std::string_view kService = "api";
+  virtual ~Api() = default;
+
+  virtual Task<Result<Json>> call(std::string method, Json params) = 0;
+  virtual Result<std::shared_ptr<Subscription>> subscribe(std::string_view session_id,
+                                                          Seq from) = 0;
+
+  /// The same table, with the types of methods.hpp.
+  template <class Method>
+  Task<Result<typename Method::Reply>> call(Method params) {
+    const auto reply = co_await call(std::string(Method::kMethod), to_json(params));
+    co_return reply.transform(
+        [](const Json& json) { return from_json<typename Method::Reply>(json).value(); });
+  }
+};
+
+Plugin api_plugin();
+
+}  // namespace rein

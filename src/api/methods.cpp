@@ -1,0 +1,51 @@
+#include "api/methods.hpp"
+
+namespace rein {
+
+void SessionInfo::describe(Fields<SessionInfo>& fields) {
+  fields.required("sessionId", &SessionInfo::session_id);
+  fields.required("model", &SessionInfo::model);
+}
+
+void CreateSession::describe(Fields<CreateSession>& fields) {
+  fields.required("cwd", &CreateSession::cwd, "The absolute path of the folder to work in.");
+}
+
+void SentPrompt::describe(Fields<SentPrompt>& fields) {
+  fields.required("messageId", &SentPrompt::message_id);
+}
+
+void SendPrompt::describe(Fields<SendPrompt>& fields) {
+  fields.required("sessionId", &SendPrompt::session_id);
+  fields.required("text", &SendPrompt::text).not_empty();
+  fields.optional("delivery", &SendPrompt::delivery);
+}
+
+void CancelTurn::describe(Fields<CancelTurn>& fields) {
+  fields.required("sessionId", &CancelTurn::session_id);
+  fields.optional("reason", &CancelTurn::reason);
+  fields.optional("keepQueued", &CancelTurn::keep_queued);
+}
+
+void RunResult::describe(Fields<RunResult>& fields) {
+  fields.required("sessionId", &RunResult::session_id);
+  fields.required("level", &RunResult::level);
+  fields.required("reason", &RunResult::reason);
+  fields.optional("detail", &RunResult::detail);
+  fields.required("text", &RunResult::text);
+  fields.required("steps", &RunResult::steps);
+  fields.required("usage", &RunResult::usage);
+  fields.nullable("costUsd", &RunResult::cost_usd);
+  fields.required("filesChanged", &RunResult::files_changed);
+  fields.required("checks", &RunResult::checks);
+}
+
+void AwaitIdle::describe(Fields<AwaitIdle>& fields) {
+  fields.required("sessionId", &AwaitIdle::session_id);
+}
+
+void CloseSession::describe(Fields<CloseSession>& fields) {
+  fields.required("sessionId", &CloseSession::session_id);
+}
+
+}  // namespace rein

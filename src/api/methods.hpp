@@ -1,0 +1,93 @@
+// The parameters and replies of each method. A struct names its method and the type of its reply.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "seams/agents.hpp"
+#include "session/core_events.hpp"
+
+namespace rein {
+
+struct SessionInfo {
+  std::string session_id;
+  CallConfig model;
+  static void describe(Fields<SessionInfo>& fields);
+};
+
+/// Fails before anything is stored if the model is not usable.
+struct CreateSession {
+  static constexpr std::string_view kMethod = "session/create";
+  using Reply = SessionInfo;
+  std::string cwd;
+  static void describe(Fields<CreateSession>& fields);
+};
+
+struct SentPrompt {
+  std::string message_id;
+  static void describe(Fields<SentPrompt>& fields);
+};
+
+struct SendPrompt {
+  static constexpr std::string_view kMethod = "session/prompt";
+  using Reply = SentPrompt;
+  std::string session_id;
+  std::string text;
+  Delivery delivery = Delivery::followup;
+  static void describe(Fields<SendPrompt>& fields);
+};
+
+struct CancelTurn {
+  static constexpr std::string_view kMethod = "session/cancel";
+  using Reply = Empty;
+  std::string session_id;
+  std::string reason;
+  bool keep_queued = false;
+  static void describe(Fields<CancelTurn>& fields);
+};
+
+enum class Level : std::uint8_t { stopped, done };
+constexpr auto names_of(Level /*unused*/) { return std::array{"stopped", "done"}; }
+
+enum class Reason : std::uint8_t { completed, error, limit, blocked, cancelled };
+constexpr auto names_of(Reason /*unused*/) {
+  return std::array{"completed", "error", "limit", "blocked", "cancelled"};
+}
+
+/// How a session stands after its last turn, read from its log.
+struct RunResult {
+  std::string session_id;
+  Level level = Level::stopped;
+  Reason reason = Reason::cancelled;
+  /// The cause and the way on, unless it completed.
+  std::string detail;
+  /// What the model last said in that turn.
+  std::string text;
+  std::int64_t steps = 0;
+  Usage usage;
+  /// Unset while the price is unknown.
+  std::optional<double> cost_usd;
+  /// Written by file tools. What commands change is not seen.
+  std::vector<std::string> files_changed;
+  std::vector<Json> checks;
+  static void describe(Fields<RunResult>& fields);
+};
+
+/// Replies when the agent is idle.
+struct AwaitIdle {
+  static constexpr std::string_view kMethod = "session/wait";
+  using Reply = RunResult;
+  std::string session_id;
+  static void describe(Fields<AwaitIdle>& fields);
+};
+
+/// Replies when the log is closed. Its subscriptions end once they have read all of it.
+struct CloseSession {
+  static constexpr std::string_view kMethod = "session/close";
+  using Reply = Empty;
+  std::string session_id;
+  static void describe(Fields<CloseSession>& fields);
+};
+
+}  // namespace rein

@@ -1,0 +1,51 @@
+#include "api/run_summary.hpp"
+
+namespace rein {
+namespace {
+
+std::pair<Reason, std::string> explain(const EndReason& end) {
+  const auto cause = end.cause.value_or(StopCause{});
+  switch (end.kind) {
+    case EndKind::completed:
+      return {Reason::completed, ""};
+    case EndKind::blocked:
+      return {Reason::blocked, cause.reason};
+    case EndKind::max_tokens:
+      return {Reason::error,
+              "The reply was cut off at the model's output limit. Ask for less at a time, or raise "
+              "maxTokens in the row of the model's adapter."};
+    case EndKind::error:
+      return {Reason::error, end.error.value_or(Failure{}).message};
+    case EndKind::aborted:
+      break;
+  }
+  return {cause.kind == StopCause::kLimit ? Reason::limit : Reason::cancelled, cause.reason};
+}
+
+}  // namespace
+
+RunSummary::RunSummary(Scope& agent_scope) {
+  project<TurnStart>(agent_scope, [this](Session&, const TurnStart&) { last_words_.reset(); });
+  project<TurnEnd>(agent_scope, [this](Session&, const TurnEnd& end) { end_ = end.reason; });
+  project<AssistantMessage>(agent_scope, [this](Session&, const AssistantMessage& reply) {
+    last_words_ = reply.message;
+  });
+  project<ToolResult>(agent_scope, [this](Session&, const ToolResult& result) {
+    const auto path = text_of(member(result.meta, "changed"));
+    if (!path.empty()) files_changed_.emplace(path);
+  });
+}
+
+RunResult RunSummary::result(const Session& session, const Result<>& durable) const {
+  RunResult result{.session_id = session.id(),
+                   .text = last_words_ ? last_words_->text() : "",
+                   .steps = session.progress().steps(),
+                   .usage = session.progress().usage(),
+                   .files_changed = {files_changed_.begin(), files_changed_.end()}};
+  const auto end = durable ? end_ : EndReason::failed(Failure::of(durable.error()));
+  if (end) std::tie(result.reason, result.detail) = explain(*end);
+  if (result.reason == Reason::completed) result.level = Level::done;
+  return result;
+}
+
+}  // namespace rein

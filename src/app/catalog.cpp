@@ -1,0 +1,59 @@
+#include "app/catalog.hpp"
+
+#include "api/api.hpp"
+#include "loop/plugin.hpp"
+#include "plugins/context/result_limit/plugin.hpp"
+#include "plugins/context/runtime_context/plugin.hpp"
+#include "plugins/context/system_prompt/plugin.hpp"
+#include "plugins/core/services/plugin.hpp"
+#include "plugins/models/deepseek/plugin.hpp"
+#include "plugins/models/replay/plugin.hpp"
+#include "plugins/models/retry/plugin.hpp"
+#include "plugins/policy/read_before_write/plugin.hpp"
+#include "plugins/providers/fs_local/plugin.hpp"
+#include "plugins/providers/shell_bash/plugin.hpp"
+#include "plugins/providers/subprocess_local/plugin.hpp"
+#include "plugins/runs/limits/plugin.hpp"
+#include "plugins/stores/jsonl/plugin.hpp"
+#include "plugins/tools/bash/plugin.hpp"
+#include "plugins/tools/files/plugin.hpp"
+#include "plugins/tools/search/plugin.hpp"
+
+namespace rein {
+
+std::vector<Plugin> built_in_plugins() {
+  return {
+      // The core.
+      agent_loop_plugin(),
+      api_plugin(),
+      clock_plugin(),
+      http_plugin(),
+      llm_plugin(),
+      prompt_plugin(),
+      tools_plugin(),
+      // Models.
+      deepseek_plugin(),
+      replay_plugin(),
+      retry_plugin(),
+      // Providers of the other seams.
+      jsonl_store_plugin(),
+      fs_local_plugin(),
+      subprocess_local_plugin(),
+      shell_bash_plugin(),
+      // Tools.
+      bash_tool_plugin(),
+      edit_tool_plugin(),
+      glob_tool_plugin(),
+      grep_tool_plugin(),
+      read_tool_plugin(),
+      write_tool_plugin(),
+      // Context and policy.
+      limits_plugin(),
+      read_before_write_plugin(),
+      result_limit_plugin(),
+      runtime_context_plugin(),
+      system_prompt_plugin(),
+  };
+}
+
+}  // namespace rein

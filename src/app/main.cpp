@@ -1,0 +1,63 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <optional>
+
+#include "app/commands.hpp"
+#include "async/event_loop.hpp"
+#include "base/text.hpp"
+
+namespace rein {
+namespace {
+
+constexpr int kSignalBase = 128;
+/// How long a shutdown may take before it is taken to be stuck.
+constexpr Duration kShutdownLimit = std::chrono::seconds(10);
+
+/// Undoes what a parent can leave us with that would do harm later.
+void normalise_process() {
+  // With one of these closed, the log could get its number, and the answer would land in it.
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  // These become plain write errors. A handler, unlike SIG_IGN, does not pass on to commands.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, [](int) {});
+}
+
+bool is_ignored(int number) {
+  struct sigaction action{};
+  ::sigaction(number, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
+int run(Invocation invocation) {
+  EventLoop loop;
+  StopSource interrupt;
+  int caught = 0;
+  std::optional<Timer> watchdog;
+  const auto on_signal = [&](int number) {
+    if (caught != 0) return;
+    caught = number;
+    interrupt.request({StopCause::kUser, formatted("Stopped by signal {}.", number)});
+    watchdog.emplace(kShutdownLimit, [number] { ::_exit(kSignalBase + number); });
+  };
+  const SignalWatch signals({SIGINT, SIGTERM}, on_signal);
+  std::optional<SignalWatch> hangup;
+  if (!is_ignored(SIGHUP)) hangup.emplace(SignalWatch({SIGHUP}, on_signal));  // As under nohup.
+
+  const auto code = loop.run(carry_out(std::move(invocation), interrupt.stop()));
+  return caught != 0 ? kSignalBase + caught : std::to_underlying(code);
+}
+
+}  // namespace
+}  // namespace rein
+
+int main(int argc, char** argv) try {
+  rein::normalise_process();
+  auto invocation = rein::parse_command_line(argc, argv);
+  return invocation ? rein::run(std::move(*invocation)) : std::to_underlying(invocation.error());
+} catch (...) {
+  return std::to_underlying(rein::report(rein::current_exception_error().error()));
+}

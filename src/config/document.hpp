@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "base/json.hpp"
+#include "base/row.hpp"
+
+namespace rein {
+
+inline constexpr std::size_t kLargestDocument = 1U << 20U;
+
+/// A YAML file as JSON that remembers its lines.
+struct Document {
+  /// Null for a file with nothing but comments.
+  Json value;
+  Origins origins;
+};
+
+/// `file` names it in errors and origins. Documents after the first continue its list.
+Result<Document> parse_document(std::string_view file, const std::string& yaml);
+
+Result<Document> load_document(const std::filesystem::path& path);
+
+/// "a.b" from "a" and "b", where either may be empty.
+std::string child_path(std::string_view parent, std::string_view key);
+
+}  // namespace rein

@@ -1,0 +1,14 @@
+#include "frontends/headless/exit_code.hpp"
+
+#include <cstdio>
+
+#include "frontends/headless/terminal_text.hpp"
+
+namespace rein {
+
+ExitCode report(const Error& error) {
+  std::ignore = std::fputs(("rein: " + inert(error.message) + '\n').c_str(), stderr);
+  return error.code == kBadConfig ? ExitCode::usage : ExitCode::failed;
+}
+
+}  // namespace rein

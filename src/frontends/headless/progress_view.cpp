@@ -1,0 +1,145 @@
+#include "frontends/headless/progress_view.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "frontends/headless/terminal_text.hpp"
+
+namespace rein {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kPlain;
+constexpr std::string_view kBold = "\x1b[1m";
+constexpr std::string_view kDim = "\x1b[2m";
+constexpr std::string_view kRed = "\x1b[31m";
+constexpr std::string_view kGreen = "\x1b[32m";
+constexpr std::string_view kYellow = "\x1b[33m";
+constexpr std::string_view kReset = "\x1b[0m";
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+// With wrapping off, the live line stays one line at any width.
+constexpr std::string_view kWrapOff = "\x1b[?7l";
+constexpr std::string_view kWrapOn = "\x1b[?7h";
+constexpr std::array kSpinner{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
+
+constexpr std::size_t kLongestLine = 160;
+constexpr std::size_t kMostLines = 4;
+constexpr std::size_t kGlimpse = 56;
+
+/// The argument that says most about a call.
+std::string_view subject_of(const Json& arguments) {
+  for (const auto* key : {"command", "file_path", "pattern"}) {
+    if (const auto text = text_of(member(arguments, key)); !text.empty()) return text;
+  }
+  return {};
+}
+
+}  // namespace
+
+void ProgressView::add_line(std::string_view text, std::string_view colour) {
+  const bool painted = style_.colour && !colour.empty();
+  finished_ += formatted("{}{}{}\n", painted ? colour : kPlain, text, painted ? kReset : kPlain);
+}
+
+void ProgressView::add_lines(std::string_view text, std::string_view prefix,
+                             std::string_view colour, bool from_end) {
+  const auto lines = split(text, '\n');
+  const auto shown = std::min(lines.size(), kMostLines);
+  const auto note_hidden = [&] {
+    add_line(formatted("    … {} more", lines.size() - shown), kDim);
+  };
+  if (from_end && shown < lines.size()) note_hidden();
+  for (const auto line : std::span(lines).subspan(from_end ? lines.size() - shown : 0, shown)) {
+    add_line(
+        formatted("  {} {}", prefix,
+                  inert(abridged(line.substr(0, line.find_last_not_of('\r') + 1), kLongestLine))),
+        colour);
+  }
+  if (!from_end && shown < lines.size()) note_hidden();
+}
+
+void ProgressView::set_activity(std::string_view activity) {
+  if (activity_ == activity) return;
+  activity_ = activity;
+  glimpse_.clear();
+}
+
+void ProgressView::show_chunk(const Chunk& chunk) {
+  const auto stream = [this](std::string_view activity, std::string_view text) {
+    set_activity(activity);
+    glimpse_ = std::string(tail_of(glimpse_.append(text), kGlimpse));
+  };
+  if (const auto* text = std::get_if<TextDelta>(&chunk)) stream("Writing", text->text);
+  if (const auto* thought = std::get_if<ReasoningDelta>(&chunk)) stream("Thinking", thought->text);
+  if (const auto* call = std::get_if<ToolCallDelta>(&chunk))
+    stream("Preparing a call", call->arguments);
+}
+
+void ProgressView::show_call(const ToolCalled& call) {
+  const auto arguments = parse_json(call.arguments).value_or(Json());
+  const auto name = inert_line(call.name, kLongestLine);
+  add_line(formatted("• {} {}", name, inert_line(subject_of(arguments), kLongestLine)), kBold);
+  set_activity("Running " + name);
+  if (!style_.live) return;
+  add_lines(text_of(member(arguments, "old_string")), "-", kRed, false);
+  add_lines(text_of(member(arguments, "new_string")), "+", kGreen, false);
+}
+
+void ProgressView::show_result(const ToolResult& result) {
+  const bool is_command = !member(result.meta, "exitCode").is_null();
+  if (!result.error && !(style_.live && is_command)) return;
+  for (const auto* block : result.message->blocks<ToolResultBlock>()) {
+    add_lines(block->text(), "│", result.error ? kYellow : kDim, is_command);
+  }
+}
+
+void ProgressView::show(const Event& event) {
+  if (const auto chunk = event.as<AssistantChunk>()) {
+    if (style_.live) show_chunk(chunk->chunk);
+  } else if (event.type() == StepStart::kType) {
+    set_activity("Waiting for the model");
+  } else if (const auto reply = event.as<AssistantMessage>()) {
+    // A reply with no calls is the answer, which goes to stdout.
+    const auto text = inert(trimmed(reply->message->text()));
+    if (style_.live && !text.empty() && !reply->message->blocks<ToolCallBlock>().empty())
+      add_line(text, kPlain);
+  } else if (const auto call = event.as<ToolCalled>()) {
+    show_call(*call);
+  } else if (const auto result = event.as<ToolResult>()) {
+    show_result(*result);
+  } else if (const auto retry = event.as<RetryScheduled>()) {
+    add_line(formatted("! Retry {} of {} in {:.1f}s. {}", retry->retry, retry->max_retries,
+                       static_cast<double>(retry->delay_ms) / 1000,
+                       inert_line(retry->failure.message, 2 * kLongestLine)),
+             kYellow);
+    set_activity("Waiting to retry");
+  }
+}
+
+std::string ProgressView::draw() {
+  auto lines = std::exchange(finished_, {});
+  if (!style_.live) return lines;
+  const auto elapsed = std::chrono::steady_clock::now() - began_;
+  const auto* spinner = kSpinner.at(static_cast<std::size_t>(elapsed / 100ms) % kSpinner.size());
+  return formatted("{}{}{}{} {} ({}s) {}{}{}{}", kEraseLine, lines, kWrapOff, spinner, activity_,
+                   elapsed / 1s, style_.colour ? kDim : kPlain, inert_line(glimpse_, kGlimpse),
+                   style_.colour ? kReset : kPlain, kWrapOn);
+}
+
+std::string ProgressView::draw_last(const RunResult& result) {
+  if (!style_.live) return std::exchange(finished_, {});
+  const auto& usage = result.usage;
+  const auto tokens = usage.total() == 0 ? std::string()
+                                         : formatted(" · {} tokens in ({} cached), {} out",
+                                                     usage.input_tokens + usage.cache_read_tokens,
+                                                     usage.cache_read_tokens, usage.output_tokens);
+  add_line(
+      formatted("{} · {}{} · session {}", name_of(result.level),
+                counted(static_cast<std::size_t>(result.steps), "step"), tokens, result.session_id),
+      kDim);
+  return std::string(kEraseLine) + std::exchange(finished_, {});
+}
+
+}  // namespace rein

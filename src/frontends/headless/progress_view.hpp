@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "api/methods.hpp"
+#include "session/event.hpp"
+
+namespace rein {
+
+/// Turns events into text for stderr. Anywhere, that is a line for each tool call and each retry.
+/// On a terminal it adds what the model says on the way, a glimpse of each result, and a last line
+/// that is redrawn to show what is happening now.
+class ProgressView {
+ public:
+  struct Style {
+    bool live = false;
+    bool colour = false;
+  };
+
+  explicit ProgressView(Style style) : style_(style) {}
+
+  void show(const Event& event);
+
+  /// What to write now. It replaces the live line of the last call.
+  std::string draw();
+  /// What to write at the end, with the live line gone.
+  std::string draw_last(const RunResult& result);
+
+ private:
+  void show_chunk(const Chunk& chunk);
+  void show_call(const ToolCalled& call);
+  void show_result(const ToolResult& result);
+  void add_lines(std::string_view text, std::string_view prefix, std::string_view colour,
+                 bool from_end);
+  void add_line(std::string_view text, std::string_view colour);
+  void set_activity(std::string_view activity);
+
+  Style style_;
+  std::string finished_;
+  std::string activity_ = "Starting";
+  /// The end of what the model is writing.
+  std::string glimpse_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace rein

@@ -1,0 +1,151 @@
+#include "frontends/headless/run.hpp"
+
+#include <unistd.h>
+
+#include "async/clock.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "frontends/headless/progress_view.hpp"
+#include "frontends/headless/terminal_text.hpp"
+#include "io/descriptor.hpp"
+
+namespace rein {
+namespace {
+
+constexpr Duration kRedrawInterval{100};
+
+ExitCode exit_code_of(Reason reason) {
+  switch (reason) {
+    case Reason::completed:
+      return ExitCode::done;
+    case Reason::limit:
+      return ExitCode::limit;
+    case Reason::blocked:
+      return ExitCode::blocked;
+    case Reason::error:
+    case Reason::cancelled:
+      break;
+  }
+  return ExitCode::failed;
+}
+
+ProgressView::Style progress_style(bool json) {
+  // Events that go to the same screen would tear the live line.
+  const bool live = ::isatty(STDERR_FILENO) && environment_variable("TERM") != "dumb" &&
+                    !(json && ::isatty(STDOUT_FILENO));
+  return {.live = live, .colour = live && !environment_variable("NO_COLOR")};
+}
+
+class HeadlessRun {
+ public:
+  HeadlessRun(Api& api, std::string session_id, bool json, const Stop& interrupt)
+      : api_(api),
+        id_(std::move(session_id)),
+        json_(json),
+        interrupt_(interrupt),
+        cancel_(interrupt) {}
+
+  Task<ExitCode> run(std::string task) {
+    const auto result = co_await drive(std::move(task));
+    if (!result) co_return report(result.error());
+
+    std::ignore = co_await write_all(STDERR_FILENO, view_.draw_last(*result), interrupt_);
+    if (json_) {
+      co_await print(json_text(tagged("result", to_json(*result))) + '\n');
+    } else if (result->level == Level::done && !result->text.empty()) {
+      auto answer = ::isatty(STDOUT_FILENO) ? inert(result->text) : result->text;
+      co_await print(answer.ends_with('\n') ? answer : answer + '\n');
+    }
+    if (!output_) co_return report(output_.error());
+    if (result->level != Level::done)
+      report({.message = formatted("{} (session {})", result->detail, id_)});
+    co_return exit_code_of(result->reason);
+  }
+
+ private:
+  Task<Result<RunResult>> drive(std::string task) {
+    const auto events = api_.subscribe(id_, 0);
+    if (!events) co_return fail(events.error());
+    TaskGroup helpers;
+    helpers.spawn(follow(**events));
+    helpers.spawn(cancel_when_asked());
+    if (style_.live) helpers.spawn(animate());
+
+    const auto sent = co_await api_.call(SendPrompt{.session_id = id_, .text = std::move(task)});
+    auto result = sent ? co_await api_.call(AwaitIdle{id_}) : fail(sent.error());
+    ended_ = true;
+    cancel_.request({.kind = StopCause::kDisposed});
+    const auto closed = co_await api_.call(CloseSession{id_});
+    co_await helpers.drain();
+    if (result && !closed && result->level == Level::done) co_return fail(closed.error());
+    co_return result;
+  }
+
+  Task<> cancel_when_asked() {
+    const auto asked = cancel_.stop();
+    co_await Condition().wait(asked);
+    if (!ended_)
+      std::ignore =
+          co_await api_.call(CancelTurn{.session_id = id_, .reason = asked.cause().reason});
+  }
+
+  Task<> follow(Subscription& subscription) {
+    while (output_) {
+      const auto events = co_await subscription.next();
+      if (!events) lose_output(events.error());
+      if (!events || events->empty()) break;
+      std::string lines;
+      for (const auto& event : *events) {
+        view_.show(event);
+        if (json_) lines.append(json_text(event.json())).push_back('\n');
+      }
+      co_await print(std::move(lines));
+      // The live line is redrawn by the clock, not by each chunk.
+      if (!style_.live) co_await draw();
+    }
+  }
+
+  Task<> animate() {
+    do {
+      co_await draw();
+    } while (co_await sleep(kRedrawInterval, cancel_.stop()));
+  }
+
+  Task<> draw() { std::ignore = co_await write_all(STDERR_FILENO, view_.draw(), interrupt_); }
+
+  Task<> print(std::string text) {
+    if (!output_) co_return;
+    const auto written = co_await write_all(STDOUT_FILENO, std::move(text), interrupt_);
+    if (!written) {
+      lose_output(fail("OUTPUT",
+                       "stdout could not be written: {}. The log of session {} has everything.",
+                       errno_text(written.error()), id_)
+                      .error());
+    }
+  }
+
+  /// With nobody left to read the result, the run stops too.
+  void lose_output(const Error& error) {
+    output_ = fail(error);
+    cancel_.request({StopCause::kUser, error.message});
+  }
+
+  Api& api_;
+  std::string id_;
+  bool json_;
+  Stop interrupt_;
+  StopSource cancel_;
+  ProgressView::Style style_ = progress_style(json_);
+  ProgressView view_{style_};
+  Result<> output_;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stop interrupt) {
+  co_return co_await HeadlessRun(api, std::move(session_id), options.json, interrupt)
+      .run(std::move(options.task));
+}
+
+}  // namespace rein

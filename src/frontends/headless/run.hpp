@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "api/api.hpp"
+#include "frontends/headless/exit_code.hpp"
+
+namespace rein {
+
+struct RunOptions {
+  std::string task;
+  /// Events and a result on stdout, in place of the answer.
+  bool json = false;
+};
+
+/// Runs one task in a session that was just created, and closes it. The answer goes to stdout;
+/// progress and the cause of any failure go to stderr. `interrupt` cancels the turn.
+Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stop interrupt);
+
+}  // namespace rein

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "async/stop.hpp"
+#include "async/task.hpp"
+
+namespace rein {
+
+/// The task for `rein run`: its argument, and after it whatever is piped in, read to its end.
+Task<Result<std::string>> task_text(std::string argument, bool reads_stdin, Stop stop);
+
+}  // namespace rein

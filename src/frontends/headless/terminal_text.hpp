@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rein {
+
+/// Text that a terminal will show and not obey. Control characters other than LF and tab become
+/// visible symbols.
+std::string inert(std::string_view text);
+
+/// The same on one line, of at most about `size` bytes.
+std::string inert_line(std::string_view text, std::size_t size);
+
+}  // namespace rein

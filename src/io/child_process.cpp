@@ -1,0 +1,177 @@
+#include "io/child_process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+namespace rein {
+namespace {
+
+// The oldest C library that we build against has no names for these. All architectures share them.
+constexpr long kPidfdOpen = 434;
+constexpr long kCloseRange = 436;
+
+constexpr int kSignalBase = 128;
+constexpr int kCouldNotStart = 127;
+
+struct PipeEnds {
+  File read;
+  File write;
+};
+
+SystemResult<PipeEnds> make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return std::unexpected(errno);
+  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return PipeEnds{File(ends[0]), File(ends[1])};
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const auto& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+struct Launch {
+  const char* program;
+  const char* cwd;
+  char* const* argv;
+  char* const* environment;
+  std::array<int, 3> stdio;
+  volatile int error = 0;
+};
+
+/// Runs in the parent's memory until it execs, so it makes system calls and nothing else.
+[[noreturn]] void become_child(Launch& launch) {
+  ::setsid();
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  int target = 0;
+  for (const int descriptor : launch.stdio) ::dup2(descriptor, target++);
+  ::syscall(kCloseRange, target, ~0U, 0);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (::chdir(launch.cwd) == 0) ::execve(launch.program, launch.argv, launch.environment);
+  launch.error = errno;
+  ::_exit(kCouldNotStart);
+}
+
+/// `vfork` costs the same however large this process is, and `posix_spawn` cannot ask for a signal
+/// at the parent's death.
+[[gnu::noinline]] pid_t start(Launch& launch) {
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid =
+      ::vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions)
+  if (pid == 0) become_child(launch);  // NOLINT(clang-analyzer-unix.Vfork)
+  if (pid < 0) launch.error = errno;
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return pid;
+}
+
+}  // namespace
+
+SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptions& options) {
+  const auto input = File::open("/dev/null", O_RDONLY);
+  if (!input) return std::unexpected(input.error());
+  auto out = make_pipe();
+  if (!out) return std::unexpected(out.error());
+  auto err = options.merge_output ? PipeEnds{} : make_pipe();
+  if (!err) return std::unexpected(err.error());
+
+  const auto argv = c_strings(options.argv);
+  const auto environment = c_strings(options.environment);
+  Launch launch{.program = options.program.c_str(),
+                .cwd = options.cwd.c_str(),
+                .argv = argv.data(),
+                .environment = environment.data(),
+                .stdio = {input->descriptor(), out->write.descriptor(),
+                          (err->write ? err->write : out->write).descriptor()}};
+  const pid_t pid = start(launch);
+  auto child = pid > 0 ? std::make_unique<ChildProcess>(Key{}, pid) : nullptr;
+  if (const int error = launch.error) return std::unexpected(error);
+
+  File exit(static_cast<int>(::syscall(kPidfdOpen, pid, 0)));
+  if (!exit) return std::unexpected(errno);
+  child->watch(child->exit_, std::move(exit));
+  child->watch(child->pipes_[0], std::move(out->read));
+  if (err->read) child->watch(child->pipes_[1], std::move(err->read));
+  return child;
+}
+
+ChildProcess::~ChildProcess() {
+  if (!exit_code_) ::kill(-pid_, SIGKILL);
+  TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+}
+
+void ChildProcess::watch(Pipe& pipe, File file) {
+  pipe.file = std::move(file);
+  pipe.watch.emplace(pipe.file.descriptor(), [this](Readiness) { changed_.notify(); });
+}
+
+void ChildProcess::check_exit() {
+  if (exit_code_) return;
+  siginfo_t info{};
+  ::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT);
+  if (info.si_pid == 0) return;
+  exit_code_ = info.si_status + (info.si_code == CLD_EXITED ? 0 : kSignalBase);
+  for (auto& pipe : pipes_) {
+    int waiting = 0;
+    if (pipe.file) ::ioctl(pipe.file.descriptor(), FIONREAD, &waiting);
+    pipe.left = waiting;
+  }
+}
+
+std::string_view ChildProcess::read_now(Pipe& pipe) {
+  const auto wanted = std::min(buffer_.size(), pipe.left.value_or(buffer_.size()));
+  if (!pipe.file || wanted == 0) return {};
+  const auto count = ::read(pipe.file.descriptor(), buffer_.data(), wanted);
+  if (count == 0) {
+    pipe.watch.reset();
+    pipe.file = {};
+  }
+  if (count <= 0) return {};
+  if (pipe.left) *pipe.left -= static_cast<std::size_t>(count);
+  return {buffer_.data(), static_cast<std::size_t>(count)};
+}
+
+Task<std::optional<ChildProcess::Output>> ChildProcess::read(Stop stop) {
+  for (;;) {
+    // Waiting first, even with output there, keeps a flood from starving the loop.
+    if (!exit_code_) {
+      for (auto* pipe : {&exit_, &pipes_.front(), &pipes_.back()}) {
+        if (pipe->watch) pipe->watch->arm(Readiness::readable);
+      }
+      co_await changed_.wait(stop);
+      check_exit();
+    }
+    if (!exit_code_ && stop.requested()) co_return std::nullopt;
+    // Stderr comes first: it is the one that a steady stdout could keep waiting.
+    if (const auto bytes = read_now(pipes_[1]); !bytes.empty()) co_return Output{true, bytes};
+    if (const auto bytes = read_now(pipes_[0]); !bytes.empty()) co_return Output{false, bytes};
+    if (exit_code_) co_return std::nullopt;
+  }
+}
+
+std::vector<File> ChildProcess::take_open_pipes() {
+  std::vector<File> open;
+  for (auto& pipe : pipes_) {
+    pipe.watch.reset();
+    pollfd state{.fd = pipe.file.descriptor()};
+    if (pipe.file && ::poll(&state, 1, 0) == 0) open.push_back(std::move(pipe.file));
+  }
+  return open;
+}
+
+}  // namespace rein

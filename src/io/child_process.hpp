@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "async/condition.hpp"
+#include "async/event_loop.hpp"
+#include "base/file.hpp"
+
+namespace rein {
+
+struct SpawnOptions {
+  /// The path of the executable.
+  std::string program;
+  std::vector<std::string> argv;
+  /// "NAME=value".
+  std::vector<std::string> environment;
+  std::string cwd;
+  bool merge_output = false;
+};
+
+/// A child in a session of its own, with no input and no terminal. It is killed if this object or
+/// this process goes first.
+class ChildProcess {
+  struct Key {};
+
+ public:
+  struct Output {
+    bool is_stderr;
+    /// Lasts until the next `read`.
+    std::string_view bytes;
+  };
+
+  static SystemResult<std::unique_ptr<ChildProcess>> spawn(const SpawnOptions& options);
+  ChildProcess(Key /*key*/, pid_t pid) : pid_(pid) {}
+  ChildProcess(ChildProcess&&) = delete;
+  ~ChildProcess();
+
+  /// Nobody else can get this id before the object is destroyed.
+  pid_t pid() const { return pid_; }
+
+  /// Nothing on `stop`, or once the child has exited and what it wrote until then has been read.
+  Task<std::optional<Output>> read(Stop stop);
+
+  /// Set once `read` has seen the exit: the code, or 128 plus the signal.
+  std::optional<int> exit_code() const { return exit_code_; }
+
+  /// The pipes that a descendant still holds. It dies at its next write unless they are read.
+  std::vector<File> take_open_pipes();
+
+ private:
+  struct Pipe {
+    File file;
+    std::optional<DescriptorWatch> watch;
+    /// After the exit, how much is left to read.
+    std::optional<std::size_t> left;
+  };
+
+  void watch(Pipe& pipe, File file);
+  void check_exit();
+  std::string_view read_now(Pipe& pipe);
+
+  pid_t pid_;
+  Condition changed_;
+  Pipe exit_;
+  std::array<Pipe, 2> pipes_;
+  std::optional<int> exit_code_;
+  std::array<char, 65'536> buffer_;
+};
+
+}  // namespace rein

@@ -1,0 +1,185 @@
+#include "io/curl_http.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "async/condition.hpp"
+#include "async/offload.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "io/curl_multi.hpp"
+
+namespace rein {
+namespace {
+
+/// With this much unread, the transfer pauses and the server is held back by TCP.
+constexpr std::size_t kMostBuffered = 256U << 10U;
+constexpr long kReceiveSize = 64L << 10;
+
+/// A relocated libcurl looks where it was built, so the system's bundle is named outright.
+std::string certificate_file() {
+  if (auto named = environment_variable("SSL_CERT_FILE")) return std::move(*named);
+  constexpr std::array kBundles{"/etc/ssl/certs/ca-certificates.crt",
+                                "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+                                "/etc/ssl/cert.pem"};
+  const auto* found =
+      std::ranges::find_if(kBundles, [](auto* path) { return ::access(path, R_OK) == 0; });
+  return found == kBundles.end() ? kBundles.front() : *found;
+}
+
+std::unexpected<Error> transfer_error(CURLcode code, std::string_view detail) {
+  switch (code) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+      return fail("TLS",
+                  "The server's certificate could not be verified: {}. To trust a private "
+                  "authority, point SSL_CERT_FILE at its certificate.",
+                  detail);
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+      return fail(kBadConfig, "The address is not an http or https URL: {}.", detail);
+    default:
+      return fail(kTransport, "The connection failed: {}.", detail);
+  }
+}
+
+class Transfer final : public HttpResponse {
+ public:
+  Transfer(CurlMulti& multi, HttpRequest request)
+      : multi_(multi),
+        curl_(multi.curl()),
+        easy_(curl_.easy_init()),
+        request_(std::move(request)) {}
+  Transfer(Transfer&&) = delete;
+  ~Transfer() override {
+    multi_.remove(easy_);
+    curl_.easy_cleanup(easy_);
+    curl_.slist_free_all(headers_);
+  }
+
+  void start(Duration connect_timeout, const std::string& certificates) {
+    for (const auto& [name, value] : request_.headers) {
+      headers_ = curl_.slist_append(headers_, formatted("{}: {}", name, value).c_str());
+    }
+    headers_ = curl_.slist_append(headers_, "Expect:");  // Saves a round trip on a large body.
+    set(CURLOPT_URL, request_.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_HTTPHEADER, headers_);
+    set(CURLOPT_USERAGENT, "rein/" REIN_VERSION);
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+    set(CURLOPT_POSTFIELDS, request_.body.data());
+    set(CURLOPT_CAINFO, certificates.c_str());
+    if (const auto folder = environment_variable("SSL_CERT_DIR"))
+      set(CURLOPT_CAPATH, folder->c_str());
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(connect_timeout.count()));
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_QUICK_EXIT, 1L);  // Or a cancel would wait for a name look-up.
+    set(CURLOPT_BUFFERSIZE, kReceiveSize);
+    set(CURLOPT_ERRORBUFFER, detail_.data());
+    set(CURLOPT_WRITEFUNCTION, &on_data);
+    set(CURLOPT_WRITEDATA, this);
+    multi_.add(easy_, [this](CURLcode code) {
+      ended_ = code;
+      changed_.notify();
+    });
+  }
+
+  /// Succeeds when there is body to read, or a clean end.
+  Task<Result<>> wait(Stop stop) {
+    co_await changed_.until([this] { return ended_ || !unread_.empty(); }, stop);
+    if (stop.requested()) co_return fail(kAborted, "The request was cancelled.");
+    const auto code = ended_.value_or(CURLE_OK);
+    if (!unread_.empty() || code == CURLE_OK) co_return {};
+    co_return transfer_error(code, detail_.front() ? detail_.data() : curl_.easy_strerror(code));
+  }
+
+  int status() const override {
+    long code = 0;
+    curl_.easy_getinfo(easy_, CURLINFO_RESPONSE_CODE, &code);
+    return static_cast<int>(code);
+  }
+
+  std::optional<std::string> header(const std::string& name) const override {
+    curl_header* found = nullptr;
+    if (curl_.easy_header(easy_, name.c_str(), 0, CURLH_HEADER, -1, &found)) return std::nullopt;
+    return found->value;
+  }
+
+  Task<Result<std::string>> read(Stop stop) override {
+    if (paused_) co_await yield();  // Resuming delivers at once, and must not starve the loop.
+    if (const auto arrived = co_await wait(std::move(stop)); !arrived)
+      co_return fail(arrived.error());
+    auto bytes = std::exchange(unread_, {});
+    if (std::exchange(paused_, false)) curl_.easy_pause(easy_, CURLPAUSE_CONT);
+    co_return bytes;
+  }
+
+ private:
+  template <class T>
+  void set(CURLoption option, T value) {
+    curl_.easy_setopt(easy_, option, value);
+  }
+
+  static std::size_t on_data(char* data, std::size_t /*one*/, std::size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    transfer.paused_ = transfer.unread_.size() >= kMostBuffered;
+    if (transfer.paused_) return CURL_WRITEFUNC_PAUSE;
+    transfer.unread_.append(data, size);
+    transfer.changed_.notify();
+    return size;
+  }
+
+  CurlMulti& multi_;
+  const Libcurl& curl_;
+  CURL* easy_;
+  HttpRequest request_;
+  curl_slist* headers_ = nullptr;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  std::string unread_;
+  bool paused_ = false;
+  std::optional<CURLcode> ended_;
+  Condition changed_;
+};
+
+class CurlHttp final : public Http {
+ public:
+  explicit CurlHttp(Duration connect_timeout) : connect_timeout_(connect_timeout) {}
+
+  void warm_up() override {
+    EventLoop::current().post_blocking([] { libcurl(); }, [] {});
+  }
+
+  Task<Result<std::unique_ptr<HttpResponse>>> post(HttpRequest request, Stop stop) override {
+    for (const auto& [name, value] : request.headers) {
+      if (std::ranges::any_of(value, [](unsigned char c) { return c < ' '; })) {
+        co_return fail(kBadConfig, "The value for the {} header has a control character in it.",
+                       name);
+      }
+    }
+    if (!multi_) {
+      const auto loaded = co_await offload([] { return libcurl(); });
+      if (!loaded) co_return fail(loaded.error());
+      if (!multi_) multi_.emplace(*libcurl());
+    }
+    auto transfer = std::make_unique<Transfer>(*multi_, std::move(request));
+    transfer->start(connect_timeout_, certificates_);
+    if (const auto began = co_await transfer->wait(std::move(stop)); !began)
+      co_return fail(began.error());
+    co_return std::move(transfer);
+  }
+
+ private:
+  Duration connect_timeout_;
+  std::string certificates_ = certificate_file();
+  std::optional<CurlMulti> multi_;
+};
+
+}  // namespace
+
+std::unique_ptr<Http> make_curl_http(Duration connect_timeout) {
+  return std::make_unique<CurlHttp>(connect_timeout);
+}
+
+}  // namespace rein

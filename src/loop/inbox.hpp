@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "session/core_events.hpp"
+#include "session/session.hpp"
+
+namespace rein {
+
+/// Input that has not reached the model yet. Each change is logged as a splice.
+class Inbox {
+ public:
+  explicit Inbox(Session& session) : session_(session) {}
+
+  bool has(InboxList list) const { return !lists_.at(std::to_underlying(list)).empty(); }
+
+  void push(InboxList list, MessagePtr message);
+  /// Takes all that waits for a step and, for a turn's first step, the oldest follow-up.
+  std::vector<MessagePtr> claim(bool first_step);
+  /// Replaces the message, or removes it if `replacement` is null. False if it is not here.
+  bool amend(std::string_view message_id, MessagePtr replacement);
+  void clear();
+
+ private:
+  std::vector<MessagePtr>& messages(InboxList list) { return lists_.at(std::to_underlying(list)); }
+  /// Returns what it removed.
+  std::vector<MessagePtr> splice(InboxSpliced change);
+
+  Session& session_;
+  std::array<std::vector<MessagePtr>, 2> lists_;
+};
+
+}  // namespace rein

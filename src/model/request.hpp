@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fields.hpp"
+#include "model/message.hpp"
+
+namespace rein {
+
+/// Which model to ask, and how. An adapter fills in what is unset.
+struct CallConfig {
+  std::string provider;
+  std::string model;
+  std::string effort;
+  std::optional<std::int64_t> max_tokens;
+
+  bool operator==(const CallConfig&) const = default;
+  static void describe(Fields<CallConfig>& fields) {
+    fields.required("provider", &CallConfig::provider);
+    fields.required("model", &CallConfig::model);
+    fields.optional("reasoningEffort", &CallConfig::effort);
+    fields.optional("maxTokens", &CallConfig::max_tokens);
+  }
+};
+
+/// All that the model is told of a tool.
+struct ToolSchema {
+  std::string name;
+  std::string description;
+  Json parameters;
+
+  bool operator==(const ToolSchema&) const = default;
+  static void describe(Fields<ToolSchema>& fields) {
+    fields.required("name", &ToolSchema::name);
+    fields.required("description", &ToolSchema::description);
+    fields.required("parameters", &ToolSchema::parameters);
+  }
+};
+
+/// Everything in a request but its messages.
+struct RequestHeader {
+  CallConfig config;
+  std::string system;
+  std::vector<ToolSchema> tools;
+
+  bool operator==(const RequestHeader&) const = default;
+  static void describe(Fields<RequestHeader>& fields) {
+    fields.required("config", &RequestHeader::config);
+    fields.optional("system", &RequestHeader::system);
+    fields.optional("tools", &RequestHeader::tools);
+  }
+};
+
+struct Request {
+  std::shared_ptr<const RequestHeader> header;
+  std::vector<MessagePtr> messages;
+};
+
+}  // namespace rein

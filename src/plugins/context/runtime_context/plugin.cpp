@@ -1,0 +1,57 @@
+#include "plugins/context/runtime_context/plugin.hpp"
+
+#include <array>
+#include <ctime>
+#include <ranges>
+
+#include "async/clock.hpp"
+#include "base/text.hpp"
+#include "seams/agents.hpp"
+
+namespace rein {
+namespace {
+
+constexpr const char* kName = "runtime-context";
+
+std::string local_date(const Clock& clock) {
+  const std::time_t seconds = clock.now() / 1000;
+  std::tm parts{};
+  ::localtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F", &parts)};
+}
+
+bool is_latest_in_view(const Surface& surface, const std::string& text) {
+  for (const auto& node : std::views::reverse(surface.nodes())) {
+    if (node.message->source.plugin == kName) return node.message->text() == text;
+  }
+  return false;
+}
+
+struct AddContext {
+  Task<Result<StepEntry>> operator()(const StepContext& step, Next<StepEntry> next) const {
+    auto entry = co_await std::move(next)();
+    if (!entry || (step.id.step == 1 && entry->messages.empty())) co_return entry;
+    auto message = plugin_message(
+        kName,
+        formatted("<environment>\nWorking folder: {}\nSystem: Linux\nDate: {}\n</environment>",
+                  step.agent.options().cwd, local_date(clock)));
+    if (!is_latest_in_view(step.agent.session().surface(), message->text())) {
+      entry->messages.insert(entry->messages.begin(), std::move(message));
+    }
+    co_return entry;
+  }
+
+  const Clock& clock;
+};
+
+Result<> apply(Scope& scope, Empty /*config*/, Clock& clock) {
+  scope.on(kPreStep, AddContext{clock}, Phase::first);
+  return {};
+}
+
+}  // namespace
+
+Plugin runtime_context_plugin() { return make_plugin(kName, &apply); }
+
+}  // namespace rein

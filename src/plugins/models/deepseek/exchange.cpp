@@ -1,0 +1,109 @@
+#include "plugins/models/deepseek/exchange.hpp"
+
+#include "async/clock.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "io/sse.hpp"
+#include "plugins/models/deepseek/failures.hpp"
+#include "plugins/models/deepseek/reply_decoder.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::size_t kLargestReply = 512U << 20U;
+constexpr std::size_t kLargestError = 64U << 10U;
+/// How long to wait for the end of a body that has said all it has to, to keep its connection.
+constexpr Duration kLinger{250};
+
+class Exchange {
+ public:
+  Exchange(Duration idle_timeout, Stop stop)
+      : idle_timeout_(idle_timeout), stop_(std::move(stop)) {}
+
+  Task<Finish> run(Http& http, HttpRequest request, const ChunkSink& sink) {
+    auto response = co_await http.post(std::move(request), Deadline(idle_timeout_, stop_).stop());
+    if (!response) co_return broken(response.error());
+    if ((*response)->status() == 200) co_return co_await stream(**response, sink);
+
+    std::string body;
+    while (body.size() < kLargestError) {
+      const auto bytes = co_await (*response)->read(Deadline(idle_timeout_, stop_).stop());
+      if (!bytes || bytes->empty()) break;
+      body += *bytes;
+    }
+    auto failure = provider_failure((*response)->status(), body);
+    failure.retry_after_ms = retry_after_ms(**response);
+    co_return Finish::failed(std::move(failure));
+  }
+
+ private:
+  Finish broken(const Error& error) const {
+    if (error.code != kAborted || stop_.requested()) return Finish::failed(Failure::of(error));
+    return Finish::failed(
+        {"TIMEOUT", formatted("The provider was silent for {}.", duration_text(idle_timeout_))});
+  }
+
+  Task<Finish> stream(HttpResponse& response, const ChunkSink& sink) {
+    SseParser events;
+    ReplyDecoder decoder;
+    std::size_t received = 0;
+    // What came before the first event, in case the body is not an event stream at all.
+    std::optional<std::string> preamble = "";
+    Result<std::string> bytes;
+    while (!decoder.is_over()) {
+      bytes = co_await response.read(Deadline(idle_timeout_, stop_).stop());
+      if (bytes && (received += bytes->size()) > kLargestReply) {
+        bytes = fail("MALFORMED_RESPONSE", "The reply is over {} MiB.", kLargestReply >> 20U);
+      }
+      if (!bytes || bytes->empty()) break;
+      if (preamble && preamble->size() < kLargestError) *preamble += *bytes;
+      events.feed(*bytes);
+      std::vector<Chunk> chunks;
+      while (const auto event = events.next()) {
+        preamble.reset();
+        decoder.decode(event->data, chunks);
+      }
+      if (!chunks.empty()) co_await sink(std::move(chunks));
+    }
+    if (bytes && preamble && is_document(*preamble)) co_return not_a_stream(*preamble);
+
+    std::vector<Chunk> last;
+    const auto finish = decoder.finish(last);
+    if (!last.empty()) co_await sink(std::move(last));
+    if (!bytes && !decoder.has_finish_reason()) co_return broken(bytes.error());
+    if (decoder.is_over()) co_await linger(response);
+    co_return finish;
+  }
+
+  static bool is_document(std::string_view body) {
+    return trimmed(body).starts_with('{') || trimmed(body).starts_with('<');
+  }
+
+  static Finish not_a_stream(const std::string& body) {
+    if (!member(parse_json(body).value_or(Json()), "error").is_null()) {
+      return Finish::failed(provider_failure(std::nullopt, body));
+    }
+    return Finish::failed(
+        {"MALFORMED_RESPONSE",
+         "The answer is not an event stream. Check the provider's address. It began: " +
+             abridged(trimmed(body), 200)});
+  }
+
+  Task<> linger(HttpResponse& response) const {
+    const Deadline deadline(kLinger, stop_);
+    while (!(co_await response.read(deadline.stop())).value_or("").empty()) {
+    }
+  }
+
+  Duration idle_timeout_;
+  Stop stop_;
+};
+
+}  // namespace
+
+Task<Finish> exchange(Http& http, HttpRequest request, Duration idle_timeout, const ChunkSink& sink,
+                      Stop stop) {
+  co_return co_await Exchange(idle_timeout, std::move(stop)).run(http, std::move(request), sink);
+}
+
+}  // namespace rein

@@ -1,0 +1,105 @@
+#include "plugins/models/deepseek/plugin.hpp"
+
+#include <array>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "plugins/models/deepseek/exchange.hpp"
+#include "plugins/models/deepseek/request_body.hpp"
+#include "seams/llm.hpp"
+#include "seams/subprocess.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::array kEfforts{"none", "off", "low", "medium", "high", "xhigh", "max"};
+
+struct Config {
+  std::string base_url = "https://api.deepseek.com";
+  std::string api_key_env = "DEEPSEEK_API_KEY";
+  std::string default_model = "deepseek-flash";
+  std::int64_t context_window = 1'048'576;
+  std::int64_t max_tokens = 131'072;
+  Duration idle_timeout = std::chrono::minutes(5);
+
+  static void describe(Fields<Config>& fields) {
+    fields.optional("baseUrl", &Config::base_url, "The address before /chat/completions.");
+    fields.optional("apiKeyEnv", &Config::api_key_env, "The name of the variable with the key.");
+    fields.optional("defaultModel", &Config::default_model, "The model if none is named.");
+    fields.optional("contextWindow", &Config::context_window, "In tokens.").at_least(1);
+    fields.optional("maxTokens", &Config::max_tokens, "The longest reply.").at_least(1);
+    fields.optional("idleTimeout", &Config::idle_timeout, "The longest silence from the provider.");
+  }
+};
+
+class DeepSeekAdapter final : public Adapter {
+ public:
+  DeepSeekAdapter(Config config, Http& http) : config_(std::move(config)), http_(http) {}
+
+  Result<std::string> default_model() const override {
+    return key().transform([this](const std::string&) { return config_.default_model; });
+  }
+
+  Result<ResolvedModel> resolve(CallConfig config) const override {
+    if (const auto found = key(); !found) return fail(found.error());
+    config.effort = config.effort.empty() ? "high" : lowered(config.effort);
+    if (!std::ranges::contains(kEfforts, config.effort)) {
+      return fail(kBadConfig, "DeepSeek has no effort \"{}\". {}", config.effort,
+                  suggestion(config.effort, {kEfforts.begin(), kEfforts.end()}));
+    }
+    if (config.effort == "off") config.effort = "none";
+    if (!config.max_tokens) config.max_tokens = config_.max_tokens;
+    return ResolvedModel{std::move(config), config_.context_window};
+  }
+
+  Task<Finish> stream(const Request& request, const ChunkSink& sink, Stop stop) override {
+    const auto secret = key();
+    if (!secret) co_return Finish::failed(Failure::of(secret.error()));
+    HttpRequest post{.url = config_.base_url + "/chat/completions",
+                     .headers = {{"Authorization", "Bearer " + *secret},
+                                 {"Content-Type", "application/json"},
+                                 {"Accept", "text/event-stream"}},
+                     .body = request_body(request)};
+    auto finish =
+        co_await exchange(http_, std::move(post), config_.idle_timeout, sink, std::move(stop));
+    if (auto& failure = finish.failure) {
+      // A server may quote the request back, and failures are logged.
+      if (secret->size() >= kShortestKey)
+        failure->message = replaced(failure->message, *secret, "[key]");
+      if (failure->code == "AUTH") failure->message += formatted(" Check {}.", config_.api_key_env);
+    }
+    co_return finish;
+  }
+
+ private:
+  /// Anything shorter is a placeholder for a server that wants no key, and may be a common word.
+  static constexpr std::size_t kShortestKey = 8;
+
+  Result<std::string> key() const {
+    if (auto value = environment_variable(config_.api_key_env)) return std::move(*value);
+    return fail(kBadConfig, "To use DeepSeek, set {} to your API key.", config_.api_key_env);
+  }
+
+  Config config_;
+  Http& http_;
+};
+
+Result<> apply(Scope& scope, Config config, Llm& llm, Http& http) {
+  while (config.base_url.ends_with('/')) config.base_url.pop_back();
+  // Without a scheme, libcurl would choose plain HTTP and send the key in the clear.
+  if (const auto url = lowered(config.base_url);
+      !url.starts_with("https://") && !url.starts_with("http://")) {
+    return bad_setting("baseUrl",
+                       "must start with https:// or http://. By default it is DEEPSEEK_BASE_URL.");
+  }
+  if (environment_variable(config.api_key_env)) http.warm_up();
+  scope.on(kChildEnvironment,
+           [name = config.api_key_env](Environment& inherited) { inherited.erase(name); });
+  return llm.add(scope, "deepseek", std::make_unique<DeepSeekAdapter>(std::move(config), http));
+}
+
+}  // namespace
+
+Plugin deepseek_plugin() { return make_plugin("llm-deepseek", &apply); }
+
+}  // namespace rein

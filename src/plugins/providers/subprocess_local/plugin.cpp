@@ -1,0 +1,151 @@
+#include "plugins/providers/subprocess_local/plugin.hpp"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "async/clock.hpp"
+#include "base/ids.hpp"
+#include "base/text.hpp"
+#include "io/child_process.hpp"
+#include "io/descriptor.hpp"
+#include "io/process_family.hpp"
+#include "io/runtime_files.hpp"
+#include "kernel/dispatch.hpp"
+#include "seams/subprocess.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::string_view kNotStarted = "SPAWN_FAILED";
+constexpr int kKilled = 128 + SIGKILL;
+
+struct Config {
+  std::vector<std::string> hide_env{"*_KEY",      "*API_KEY*", "*APIKEY*",   "TOKEN",   "*_TOKEN",
+                                    "*AUTHTOKEN", "*SECRET*",  "*PASSWORD*", "*PASSWD*"};
+  std::vector<std::string> pass_env;
+
+  static void describe(Fields<Config>& fields) {
+    fields.optional("hideEnv", &Config::hide_env,
+                    "Patterns for variables that commands do not get.");
+    fields.optional("passEnv", &Config::pass_env, "Patterns for exceptions to hideEnv.");
+  }
+};
+
+Environment inherited_environment(const Config& config) {
+  Environment variables;
+  for (char* const* entry = environ; *entry; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    const auto matches = [&](const std::string& pattern) {
+      return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+    };
+    const bool hidden = std::ranges::any_of(config.hide_env, matches) &&
+                        std::ranges::none_of(config.pass_env, matches);
+    if (!hidden && name.size() < text.size()) variables.emplace(name, text.substr(name.size() + 1));
+  }
+  return variables;
+}
+
+/// Relative entries of PATH are passed over: they would run whatever the workspace has by that
+/// name.
+Result<std::string> find_program(const std::string& name, const Environment& environment) {
+  const auto program = name == "rg" ? runtime_file(name) : name;
+  if (program.contains('/')) return program;
+  const auto path = environment.find("PATH");
+  const auto folders = (path == environment.end() ? "" : path->second) + ":/usr/bin:/bin";
+  for (const auto folder : split(folders, ':')) {
+    auto candidate = formatted("{}/{}", folder, program);
+    if (folder.starts_with('/') && ::access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return fail(kNotStarted, "{} is not on PATH. It has to be installed.", name);
+}
+
+/// Keeps a pipe open for what a command left running in the background.
+Task<> discard_output(File pipe, Stop stop) {
+  while (!(co_await read_some(pipe.descriptor(), stop)).value_or("").empty()) {
+  }
+}
+
+class LocalSubprocess final : public Subprocess {
+ public:
+  LocalSubprocess(Scope& scope, Config config) : scope_(scope), config_(std::move(config)) {}
+
+  Task<Result<Exit>> run(Command command, OutputSink sink, Stop stop) override {
+    const auto marker = marker_name_ + '=' + std::to_string(++commands_);
+    auto child = spawn(std::move(command), marker);
+    if (!child) co_return fail(child.error());
+    if (!std::exchange(has_spawned_, true)) scope_.spawn(end_leftovers());
+
+    co_await pump(**child, sink, std::move(stop));
+    const bool stopped = !(*child)->exit_code();
+    if (stopped) {
+      co_await end_family({.marker = marker + '\0', .session = (*child)->pid()});
+      const Deadline deadline(std::chrono::seconds(1), {});
+      co_await pump(**child, sink, deadline.stop());
+    }
+    for (auto& pipe : (*child)->take_open_pipes())
+      scope_.spawn(discard_output(std::move(pipe), scope_.stop()));
+    co_return Exit{(*child)->exit_code().value_or(kKilled), stopped};
+  }
+
+ private:
+  Result<std::unique_ptr<ChildProcess>> spawn(Command command, const std::string& marker) {
+    if (std::ranges::any_of(command.argv, [](auto& word) { return word.contains('\0'); })) {
+      return fail(kNotStarted, "An argument cannot hold a NUL character. Write it as an escape.");
+    }
+    if (!inherited_) inherited_ = inherited_environment(config_);
+    auto environment = *inherited_;
+    emit(scope_, kChildEnvironment, environment);
+    for (auto& [name, value] : command.environment) environment[name] = std::move(value);
+    environment["PWD"] = command.cwd;
+    auto program = find_program(command.argv.at(0), environment);
+    if (!program) return fail(program.error());
+
+    SpawnOptions options{std::move(*program),
+                         std::move(command.argv),
+                         {marker},
+                         std::move(command.cwd),
+                         command.merge_output};
+    for (const auto& [name, value] : environment)
+      options.environment.push_back(formatted("{}={}", name, value));
+    auto child = ChildProcess::spawn(options);
+    if (child) return std::move(*child);
+    if (child.error() == E2BIG) {
+      return fail(kNotStarted, "The command is too long. Write it to a file, and run that.");
+    }
+    return fail(kNotStarted, "{} could not be started in {}: {}. Check that the folder exists.",
+                options.argv.front(), options.cwd, errno_text(child.error()));
+  }
+
+  static Task<> pump(ChildProcess& child, const OutputSink& sink, Stop stop) {
+    while (const auto output = co_await child.read(stop)) {
+      co_await sink(output->is_stderr ? Stream::err : Stream::out, output->bytes);
+    }
+  }
+
+  Task<> end_leftovers() {
+    co_await Condition().wait(scope_.stop());
+    co_await end_family({.marker = marker_name_ + '='});
+  }
+
+  Scope& scope_;
+  Config config_;
+  std::optional<Environment> inherited_;
+  /// Every descendant inherits this variable, which is how it is found later.
+  std::string marker_name_ = "REIN_COMMAND_" + random_id();
+  std::size_t commands_ = 0;
+  bool has_spawned_ = false;
+};
+
+Result<std::unique_ptr<Subprocess>> apply(Scope& scope, Config config) {
+  return std::make_unique<LocalSubprocess>(scope, std::move(config));
+}
+
+}  // namespace
+
+Plugin subprocess_local_plugin() { return make_plugin("subprocess-local", &apply); }
+
+}  // namespace rein

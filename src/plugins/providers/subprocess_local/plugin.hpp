@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernel/plugin.hpp"
+
+namespace rein {
+
+/// Provides `Subprocess` on this machine, with all the rights of the user.
+Plugin subprocess_local_plugin();
+
+}  // namespace rein

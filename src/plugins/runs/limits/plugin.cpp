@@ -1,0 +1,130 @@
+#include "plugins/runs/limits/plugin.hpp"
+
+#include <functional>
+
+#include "async/clock.hpp"
+#include "base/text.hpp"
+#include "seams/llm.hpp"
+#include "seams/per_agent.hpp"
+
+namespace rein {
+namespace {
+
+struct Config {
+  std::optional<std::int64_t> max_steps;
+  std::optional<std::int64_t> max_tokens;
+  std::optional<Duration> max_time;
+
+  static void describe(Fields<Config>& fields) {
+    fields.optional("maxSteps", &Config::max_steps, "The most steps in a session.").at_least(1);
+    fields
+        .optional("maxTokens", &Config::max_tokens, "The most tokens in and out, cached ones too.")
+        .at_least(1);
+    fields.optional("maxTime", &Config::max_time, "The longest time from the session's start.");
+  }
+};
+
+void stop_at(Agent& agent, std::string_view limit, std::string_view flag) {
+  agent.cancel({StopCause::kLimit,
+                formatted("Stopped at the limit of {}. What was done so far is kept; to allow "
+                          "more, raise {}.",
+                          limit, flag)},
+               Queued::keep);
+}
+
+class Limits {
+ public:
+  Limits(Scope& scope, Config config, Clock& clock, Llm& llm)
+      : scope_(scope), config_(config), clock_(clock), llm_(llm), alarms_(scope) {
+    scope.on(kAgentStatus, std::bind_front(&Limits::set_alarm, this));
+    scope.on(kPreStep, std::bind_front(&Limits::before_step, this), Phase::first);
+    scope.on(kAgentRequest, std::bind_front(&Limits::fit_reply, this), Phase::first);
+    scope.on(kTurnStopping, std::bind_front(&Limits::explain_cut_reply, this), Phase::first);
+  }
+
+ private:
+  /// What a reply may use. The next request holds at least the last one and its reply; how much
+  /// the newest messages add is known only once the provider has counted them.
+  std::optional<std::int64_t> tokens_left(Agent& agent) const {
+    const auto& progress = agent.session().progress();
+    return config_.max_tokens.transform(
+        [&](auto most) { return most - progress.usage().total() - progress.context_tokens(); });
+  }
+
+  std::optional<Duration> time_left(Agent& agent) const {
+    const Duration used(clock_.now() - agent.session().header().created_at);
+    return config_.max_time.transform([&](Duration most) { return most - used; });
+  }
+
+  void stop_for_tokens(Agent& agent) const {
+    stop_at(agent, formatted("{} tokens", config_.max_tokens.value()), "--max-tokens");
+  }
+
+  void stop_for_time(Agent& agent) const {
+    stop_at(agent, duration_text(config_.max_time.value()), "--max-time");
+  }
+
+  Task<Result<StepEntry>> before_step(const StepContext& step, Next<StepEntry> next) const {
+    const auto steps = step.agent.session().progress().steps();
+    if (config_.max_steps && steps >= *config_.max_steps) {
+      stop_at(step.agent, counted(static_cast<std::size_t>(steps), "step"), "--max-steps");
+    } else if (tokens_left(step.agent).value_or(1) <= 0) {
+      stop_for_tokens(step.agent);
+    } else if (time_left(step.agent).value_or(Duration::max()) <= Duration::zero()) {
+      stop_for_time(step.agent);
+    }
+    return std::move(next)();
+  }
+
+  /// Lowers the output allowance once the budget is smaller than it.
+  Task<Result<CallConfig>> fit_reply(const StepContext& step, Next<CallConfig> next) const {
+    auto config = co_await std::move(next)();
+    const auto left = tokens_left(step.agent);
+    if (!config || !left) co_return config;
+    if (*left <= 0) {
+      stop_for_tokens(step.agent);
+      co_return fail(kAborted, "No tokens are left for another attempt.");
+    }
+    const auto prepared = llm_.prepare(step.agent.scope(), *config);
+    if (prepared && *left < prepared->config.max_tokens.value_or(*left + 1))
+      config->max_tokens = left;
+    co_return config;
+  }
+
+  Task<Result<>> explain_cut_reply(const TurnStopping& turn) const {
+    if (turn.kind == EndKind::max_tokens && tokens_left(turn.agent).value_or(1) <= 0) {
+      stop_for_tokens(turn.agent);
+    }
+    co_return {};
+  }
+
+  void set_alarm(Agent& agent) {
+    auto& alarm = alarms_[agent];
+    if (alarm) alarm->request({.kind = StopCause::kDisposed});
+    const auto left = time_left(agent);
+    if (!left || agent.status() == Status::idle) return;
+    scope_.spawn(ring(agent, *left, alarm.emplace(scope_.stop()).stop()));
+  }
+
+  /// An agent goes idle before it goes away, and that silences its alarm.
+  Task<> ring(Agent& agent, Duration delay, Stop silenced) const {
+    if (co_await clock_.sleep(delay, std::move(silenced))) stop_for_time(agent);
+  }
+
+  Scope& scope_;
+  Config config_;
+  Clock& clock_;
+  Llm& llm_;
+  PerAgent<std::optional<StopSource>> alarms_;
+};
+
+Result<> apply(Scope& scope, Config config, Clock& clock, Llm& llm) {
+  scope.own<Limits>(scope, config, clock, llm);
+  return {};
+}
+
+}  // namespace
+
+Plugin limits_plugin() { return make_plugin("limits", &apply); }
+
+}  // namespace rein

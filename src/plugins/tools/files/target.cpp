@@ -1,0 +1,43 @@
+#include "plugins/tools/files/target.hpp"
+
+#include "kernel/dispatch.hpp"
+
+namespace rein {
+
+Task<Result<FileStat>> find_target(Fs& fs, const ToolCall& call, std::string path) {
+  if (path.starts_with("~/")) {
+    co_return fail(kInvalidArguments,
+                   "\"~\" is not expanded in file_path. Give the absolute path.");
+  }
+  auto file = co_await fs.stat(call.absolute(path));
+  if (!file) co_return file;
+  if (file->kind == FileKind::folder || path.ends_with('/')) {
+    co_return fail("FS_NOT_REGULAR_FILE", "{} names a folder, not a file. Use glob to list it.",
+                   path);
+  }
+  if (file->kind == FileKind::other) {
+    co_return fail("FS_NOT_REGULAR_FILE", "{} is a device, pipe or socket. Use bash for it.", path);
+  }
+  co_return file;
+}
+
+Task<Result<FileSlice>> load_whole(Fs& fs, const FileStat& file) {
+  if (file.size <= kLargestWholeFile) {
+    auto whole = co_await fs.read(file.path, 0, kLargestWholeFile + 1);
+    if (!whole || whole->bytes.size() <= kLargestWholeFile) co_return whole;
+  }
+  co_return fail("FS_TOO_LARGE", "{} is over {} MiB. Use bash for it, with sed or iconv.",
+                 file.path, kLargestWholeFile >> 20U);
+}
+
+Task<Result<ToolOutput>> save(Fs& fs, ToolCall& call, const FileStat& file, std::string bytes,
+                              WriteCondition condition) {
+  if (call.stop.requested())
+    co_return fail(kAborted, "The turn was cancelled, and nothing was written.");
+  const auto version = co_await fs.write(file.path, std::move(bytes), std::move(condition));
+  if (!version) co_return fail(version.error());
+  emit(call.agent.scope(), kFileObserved, {{call.agent, file}, *version});
+  co_return ToolOutput{.meta = JsonObject{{"changed", call.relative(file.path)}}};
+}
+
+}  // namespace rein

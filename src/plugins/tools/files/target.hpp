@@ -1,0 +1,24 @@
+// What the file tools share: finding a file, loading it and saving it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "seams/fs.hpp"
+#include "seams/tool.hpp"
+
+namespace rein {
+
+/// The largest file that a tool holds in memory at once.
+inline constexpr std::size_t kLargestWholeFile = 256U << 20U;
+
+/// A regular file, or a place for one.
+Task<Result<FileStat>> find_target(Fs& fs, const ToolCall& call, std::string path);
+
+Task<Result<FileSlice>> load_whole(Fs& fs, const FileStat& file);
+
+/// Writes the file and tells the policies. The output names it as changed, and has no text yet.
+Task<Result<ToolOutput>> save(Fs& fs, ToolCall& call, const FileStat& file, std::string bytes,
+                              WriteCondition condition);
+
+}  // namespace rein

@@ -1,0 +1,69 @@
+#include "base/text.hpp"
+#include "plugins/tools/search/plugin.hpp"
+#include "plugins/tools/search/ripgrep.hpp"
+#include "seams/tools.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::size_t kMostFiles = 100;
+
+struct GlobTool {
+  static constexpr ToolInfo kInfo{
+      .name = "glob",
+      .description =
+          "List the files whose path matches a glob, newest first. Folders that git ignores are "
+          "searched only if nothing else matches, or if path names one.",
+      .mode = ToolMode::parallel};
+
+  struct Args {
+    std::string pattern;
+    std::optional<std::string> path;
+
+    static void describe(Fields<Args>& fields) {
+      fields
+          .required("pattern", &Args::pattern,
+                    "Such as src/**/*.{c,h}. With no slash, it matches names at any depth.")
+          .not_empty();
+      fields.optional("path", &Args::path, "The folder to search, if not the working folder.");
+    }
+  };
+
+  Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
+    const auto root = co_await ripgrep.root(call, args.path);
+    if (!root) co_return fail(root.error());
+    if (root->target != ".") {
+      co_return fail(kInvalidArguments,
+                     "The parameter \"path\" must be a folder, and it is a file.");
+    }
+    std::vector<std::string> options{"--files", "--sortr=modified"};
+    // As a glob, "everything" would also bring back the ignored folders.
+    if (args.pattern != "*" && args.pattern != "**" && args.pattern != "**/*")
+      options.push_back(root->glob(args.pattern));
+    auto found = co_await ripgrep.run(*root, options, call.stop);
+    if (found && found->output.empty() && found->caveat.empty()) {
+      options.emplace_back("--no-ignore");
+      found = co_await ripgrep.run(*root, options, call.stop);
+    }
+    if (!found) co_return fail(found.error());
+
+    std::vector<std::string> paths;
+    for (const auto line : split(found->output, '\n')) paths.push_back(root->shown(line));
+    const auto text = paths.empty()
+                          ? formatted("No file under {} matches.", root->folder)
+                          : co_await ripgrep.present(std::move(paths), kMostFiles, "files");
+    co_return ToolOutput::text(text + found->caveat);
+  }
+
+  Ripgrep ripgrep;
+};
+
+Result<> apply(Scope& scope, Empty /*config*/, Tools& tools, Subprocess& subprocess, Fs& fs) {
+  return tools.add(scope, GlobTool{{subprocess, fs}});
+}
+
+}  // namespace
+
+Plugin glob_tool_plugin() { return make_plugin("tool-glob", &apply); }
+
+}  // namespace rein

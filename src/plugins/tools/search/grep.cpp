@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plugins/tools/search/plugin.hpp"
+#include "plugins/tools/search/ripgrep.hpp"
+#include "seams/tools.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::size_t kMostMatches = 250;
+
+/// "path:line:text" by path. Ripgrep prints files in any order, since sorting would cost its
+/// threads.
+std::vector<std::string> sorted_matches(const SearchRoot& root, std::string_view output) {
+  auto lines = split(output, '\n');
+  std::ranges::stable_sort(lines, {},
+                           [](std::string_view line) { return line.substr(0, line.find('\0')); });
+  std::vector<std::string> matches;
+  for (auto line : lines) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    auto& match = matches.emplace_back(root.shown(line));
+    if (const auto end = match.find('\0'); end != std::string::npos) match[end] = ':';
+  }
+  return matches;
+}
+
+struct GrepTool {
+  static constexpr ToolInfo kInfo{
+      .name = "grep",
+      .description =
+          "Search the content of files with a ripgrep regular expression. Returns path:line:text. "
+          "It leaves out binary files and what git ignores, unless path names them.",
+      .mode = ToolMode::parallel};
+
+  struct Args {
+    std::string pattern;
+    std::optional<std::string> path;
+    std::string include;
+
+    static void describe(Fields<Args>& fields) {
+      fields
+          .required("pattern", &Args::pattern,
+                    "Matched within a line. Start with (?i) to ignore case.")
+          .not_empty();
+      fields.optional("path", &Args::path,
+                      "The file or folder to search, if not the working folder.");
+      fields.optional("include", &Args::include,
+                      "Search only files that match this glob, such as *.py.");
+    }
+  };
+
+  Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
+    const auto root = co_await ripgrep.root(call, args.path);
+    if (!root) co_return fail(root.error());
+    std::vector<std::string> options{
+        "--null",        "--line-number",           "--with-filename",
+        "--crlf",        "--max-columns=500",       "--max-columns-preview",
+        "--engine=auto", "--regexp=" + args.pattern};
+    if (!args.include.empty()) options.push_back(root->glob(args.include));
+    const auto found = co_await ripgrep.run(*root, std::move(options), call.stop);
+    if (!found) co_return fail(found.error());
+    const auto text = found->output.empty()
+                          ? "No matches."
+                          : co_await ripgrep.present(sorted_matches(*root, found->output),
+                                                     kMostMatches, "matches");
+    co_return ToolOutput::text(text + found->caveat);
+  }
+
+  Ripgrep ripgrep;
+};
+
+Result<> apply(Scope& scope, Empty /*config*/, Tools& tools, Subprocess& subprocess, Fs& fs) {
+  return tools.add(scope, GrepTool{{subprocess, fs}});
+}
+
+}  // namespace
+
+Plugin grep_tool_plugin() { return make_plugin("tool-grep", &apply); }
+
+}  // namespace rein

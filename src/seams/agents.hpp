@@ -1,0 +1,118 @@
+// Agents as plugins see them, and the events of their loop. Each event is raised from the agent's
+// scope, so it reaches that agent's own listeners and those of the levels around it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/events.hpp"
+#include "kernel/scope.hpp"
+#include "model/request.hpp"
+#include "session/session.hpp"
+
+namespace rein {
+
+enum class Status : std::uint8_t { idle, running };
+constexpr auto names_of(Status /*unused*/) { return std::array{"idle", "running"}; }
+
+enum class Delivery : std::uint8_t {
+  /// Starts a turn of its own, after those that are queued.
+  followup,
+  /// Enters at the next step, and wakes an idle agent.
+  steer,
+  /// Enters at the next step, whenever there is one.
+  inject,
+};
+constexpr auto names_of(Delivery /*unused*/) { return std::array{"followup", "steer", "inject"}; }
+
+enum class Queued : std::uint8_t { discard, keep };
+
+struct AgentOptions {
+  /// Absolute.
+  std::string cwd;
+  CallConfig model;
+};
+
+/// Drives one session. Once disposed of, it takes no input and stays idle.
+class Agent {
+ public:
+  virtual ~Agent() = default;
+
+  virtual Session& session() = 0;
+  /// A level: what is registered here concerns this agent only, and ends with it.
+  virtual Scope& scope() = 0;
+  virtual const AgentOptions& options() const = 0;
+  virtual Status status() const = 0;
+
+  /// Logs the message into the inbox.
+  virtual Result<> send(MessagePtr message, Delivery delivery) = 0;
+  /// Replaces a message that is still in the inbox, or removes it if `replacement` is null.
+  virtual bool amend(std::string_view message_id, MessagePtr replacement) = 0;
+  /// Asks the running turn to end. Work that has begun is still awaited and logged.
+  virtual void cancel(StopCause cause, Queued queued) = 0;
+
+  /// Returns when no turn is running, and says whether the log so far is durable.
+  virtual Task<Result<>> idle() = 0;
+  /// Cancels, waits, closes the log and unwinds the scope.
+  virtual Task<Result<>> dispose() = 0;
+};
+
+class Agents {
+ public:
+  static constexpr std::string_view kService = "agents";
+  virtual ~Agents() = default;
+
+  /// An idle agent with a new session. It lives until it is disposed of, or its provider goes.
+  virtual std::shared_ptr<Agent> create(AgentOptions options) = 0;
+};
+
+inline constexpr Emit<Agent> kAgentCreated{"agent/created"};
+inline constexpr Emit<Agent> kAgentStatus{"agent/status"};
+inline constexpr Emit<Agent> kAgentDisposed{"agent/disposed"};
+
+/// The step that an event concerns. `stop` is its turn's.
+struct StepContext {
+  Agent& agent;
+  StepId id;
+  Stop stop;
+};
+
+/// What becomes of the input that a step has claimed.
+struct StepEntry {
+  /// What enters the history. A first step with none does not run.
+  std::vector<MessagePtr> messages;
+  /// If set, the turn ends as blocked for this reason, and the input is dropped.
+  std::optional<std::string> rejection;
+};
+
+/// Before each step. `next` gives the claimed input; a listener may rewrite it or reject it.
+inline constexpr Waterfall<const StepContext, StepEntry> kPreStep{"agent/pre-step"};
+
+/// Before each attempt at a request. A listener may change the model and its settings, but not the
+/// messages: those come from the log alone.
+inline constexpr Waterfall<const StepContext, CallConfig> kAgentRequest{"agent/request"};
+
+struct RequestError : StepContext {
+  const Failure& failure;
+  /// How many attempts of this step have failed, counting this one.
+  int attempts;
+};
+
+enum class Recovery : std::uint8_t { give_up, retry };
+
+/// After a failed attempt. A retry stays within the step.
+inline constexpr Waterfall<const RequestError, Recovery> kRequestError{"agent/request-error"};
+
+struct TurnStopping : StepContext {
+  /// `completed` or `max_tokens`.
+  EndKind kind;
+};
+
+/// When the model has nothing more to do. A listener that steers keeps the turn going.
+inline constexpr Serial<const TurnStopping> kTurnStopping{"agent/turn-stopping"};
+
+}  // namespace rein

@@ -1,0 +1,51 @@
+#include "seams/llm.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "kernel/dispatch.hpp"
+
+namespace rein {
+namespace {
+
+Task<Result<Finish>> ask(Adapter& adapter, const ModelCall& call) {
+  if (call.stop.requested()) co_return Finish{.kind = FinishKind::aborted};
+  co_return co_await adapter.stream(call.request, call.sink, call.stop);
+}
+
+}  // namespace
+
+Result<CallConfig> Llm::default_config(const Scope& from) const {
+  if (!preferred_.provider.empty()) return preferred_;
+  auto adapters = adapters_.visible(from);
+  std::ranges::sort(adapters, {}, &Registry<Adapter>::Visible::rank);
+  std::vector<std::string> remedies;
+  for (const auto& adapter : adapters) {
+    const auto model = adapter.value->default_model();
+    if (model) return CallConfig{adapter.name, *model, preferred_.effort};
+    remedies.push_back(model.error().message);
+  }
+  if (remedies.empty())
+    remedies.emplace_back("Enable a row with an adapter, such as llm-deepseek.");
+  return fail(kBadConfig, "No model is configured. {}", joined(remedies, " "));
+}
+
+Result<PreparedCall> Llm::prepare(const Scope& from, CallConfig config) const {
+  auto adapter = adapters_.find(from, config.provider);
+  if (!adapter) {
+    return fail(kBadConfig, "There is no provider \"{}\". {}", config.provider,
+                suggestion(config.provider, adapters_.names(from)));
+  }
+  auto resolved = adapter->resolve(std::move(config));
+  if (!resolved) return fail(resolved.error());
+  return PreparedCall{std::move(*resolved), std::move(adapter)};
+}
+
+Task<> stream_reply(const Scope& from, Adapter& adapter, ModelCall call) {
+  const auto sink = call.sink;
+  auto finish = co_await dispatch(from, kLlmStream, call, [&] { return ask(adapter, call); });
+  co_await sink(
+      {FinishChunk{finish ? std::move(*finish) : Finish::failed(Failure::of(finish.error()))}});
+}
+
+}  // namespace rein

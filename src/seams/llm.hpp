@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/registry.hpp"
+#include "model/chunk.hpp"
+#include "model/request.hpp"
+
+namespace rein {
+
+/// Takes the chunks that arrived together. The stream waits for it, which is how a slow consumer
+/// holds the provider back.
+using ChunkSink = std::function<Task<>(std::vector<Chunk>)>;
+
+struct ResolvedModel {
+  /// With the adapter's defaults filled in.
+  CallConfig config;
+  std::optional<std::int64_t> context_window;
+};
+
+/// One provider of models.
+class Adapter {
+ public:
+  virtual ~Adapter() = default;
+
+  /// The model to use if the user names none, or what the user must do to use this provider.
+  virtual Result<std::string> default_model() const = 0;
+
+  /// Fails, with `kBadConfig`, for whatever can be known to be wrong without asking the provider.
+  virtual Result<ResolvedModel> resolve(CallConfig config) const = 0;
+
+  /// Gives the reply's deltas and usage to `sink`, and returns how it ended.
+  virtual Task<Finish> stream(const Request& request, const ChunkSink& sink, Stop stop) = 0;
+};
+
+/// Keeps its adapter loaded, so the call that was logged is the call that is made.
+struct PreparedCall : ResolvedModel {
+  Leased<Adapter> adapter;
+};
+
+struct ModelCall {
+  const Request& request;
+  /// A listener may wrap it, to see or change the chunks.
+  ChunkSink sink;
+  Stop stop;
+};
+
+/// Around each request to a model.
+inline constexpr Waterfall<ModelCall, Finish> kLlmStream{"llm/stream"};
+
+/// The registry of adapters, by provider name.
+class Llm {
+ public:
+  static constexpr std::string_view kService = "llm";
+
+  /// `preferred` is the user's choice. Its provider and model may be empty.
+  explicit Llm(CallConfig preferred) : preferred_(std::move(preferred)) {}
+
+  Result<> add(Scope& scope, std::string provider, std::unique_ptr<Adapter> adapter) {
+    return adapters_.add(scope, std::move(provider), std::move(adapter));
+  }
+
+  /// The user's choice, or else the default model of the first row that is usable.
+  Result<CallConfig> default_config(const Scope& from) const;
+
+  Result<PreparedCall> prepare(const Scope& from, CallConfig config) const;
+
+ private:
+  CallConfig preferred_;
+  Registry<Adapter> adapters_{"provider"};
+};
+
+/// Makes the call through `llm/stream`. The last chunk that its sink gets is always a finish, and
+/// that is where a failure is reported.
+Task<> stream_reply(const Scope& from, Adapter& adapter, ModelCall call);
+
+}  // namespace rein

@@ -1,0 +1,108 @@
+// What the author of a tool needs.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fields.hpp"
+#include "model/request.hpp"
+#include "seams/agents.hpp"
+
+namespace rein {
+
+inline constexpr std::string_view kInvalidArguments = "INVALID_ARGS";
+
+enum class ToolMode : std::uint8_t {
+  /// Waits for the calls before it, and runs alone.
+  exclusive,
+  /// May overlap with its parallel neighbours. For tools that change nothing.
+  parallel,
+};
+
+struct ToolInfo {
+  std::string_view name;
+  std::string_view description;
+  ToolMode mode = ToolMode::exclusive;
+};
+
+struct ToolOutput {
+  /// What the model reads.
+  std::string content;
+  /// Set if the call failed. A command that exits with 1 has not.
+  std::string error_code;
+  /// For front ends. The string "changed" in it names a file that the call wrote.
+  Json meta;
+
+  static ToolOutput text(std::string content) { return {.content = std::move(content)}; }
+  static ToolOutput failure(const Error& error) { return {"Error: " + error.message, error.code}; }
+};
+
+/// One call, from its first check to its result.
+struct ToolCall {
+  Agent& agent;
+  const std::string id;
+  const std::string name;
+  /// An object. Nothing can rewrite it, so what a guard judged is what runs.
+  const Json arguments;
+  /// A listener of `tools/execute` may swap it for one that follows it.
+  Stop stop;
+
+  /// Messages for the next step, which follow this step's results.
+  std::vector<MessagePtr> contexts;
+  /// Ends the turn after this step.
+  bool concludes_turn = false;
+
+  /// Where relative paths start.
+  const std::string& cwd() const { return agent.options().cwd; }
+  std::string absolute(std::string_view path) const { return std::filesystem::path(cwd()) / path; }
+  /// From the working folder if it is inside it.
+  std::string relative(const std::string& path) const {
+    return path.starts_with(cwd() + '/') ? path.substr(cwd().size() + 1) : path;
+  }
+};
+
+class Tool {
+ public:
+  Tool(ToolSchema schema, ToolMode mode) : schema_(std::move(schema)), mode_(mode) {}
+  virtual ~Tool() = default;
+
+  const ToolSchema& schema() const { return schema_; }
+  ToolMode mode() const { return mode_; }
+
+  virtual Reading check(const Json& arguments) const = 0;
+  /// Only with arguments that `check` passed. It must end soon after `call.stop` is requested.
+  virtual Task<Result<ToolOutput>> run(ToolCall& call) const = 0;
+
+ private:
+  ToolSchema schema_;
+  ToolMode mode_;
+};
+
+/// Makes a `Tool` of a struct with a `kInfo`, described `Args` and `run(Args, ToolCall&) const`.
+template <class T>
+class TypedTool final : public Tool {
+ public:
+  using Args = T::Args;
+
+  explicit TypedTool(T body)
+      : Tool({std::string(T::kInfo.name), std::string(T::kInfo.description), Codec<Args>::schema()},
+             T::kInfo.mode),
+        body_(std::move(body)) {}
+
+  Reading check(const Json& arguments) const override {
+    Args args{};
+    return Codec<Args>::read(arguments, args, UnknownKeys::refuse);
+  }
+
+  Task<Result<ToolOutput>> run(ToolCall& call) const override {
+    return body_.run(from_json<Args>(call.arguments).value(), call);
+  }
+
+ private:
+  T body_;
+};
+
+}  // namespace rein

@@ -1,0 +1,90 @@
+#include "session/core_events.hpp"
+
+namespace rein {
+
+void TurnStart::describe(Fields<TurnStart>& fields) { fields.required("turn", &TurnStart::turn); }
+
+void EndReason::describe(Fields<EndReason>& fields) {
+  fields.required("kind", &EndReason::kind);
+  fields.optional("error", &EndReason::error);
+  fields.optional("reason", &EndReason::cause);
+}
+
+void TurnEnd::describe(Fields<TurnEnd>& fields) {
+  fields.required("turn", &TurnEnd::turn);
+  fields.required("reason", &TurnEnd::reason);
+}
+
+void StepStart::describe(Fields<StepStart>& fields) { describe_in(fields); }
+
+void StepEnd::describe(Fields<StepEnd>& fields) { describe_in(fields); }
+
+Reading Codec<UserMessage>::read(const Json& json, UserMessage& out, UnknownKeys keys) {
+  return Codec<MessagePtr>::read(json, out.message, keys);
+}
+Json Codec<UserMessage>::write(const UserMessage& value) { return to_json(value.message); }
+JsonObject Codec<UserMessage>::schema() { return Codec<Message>::schema(); }
+
+void AssistantChunk::describe(Fields<AssistantChunk>& fields) {
+  describe_in(fields);
+  fields.required("chunk", &AssistantChunk::chunk);
+}
+
+void AssistantMessage::describe(Fields<AssistantMessage>& fields) {
+  describe_in(fields);
+  fields.required("message", &AssistantMessage::message);
+  fields.optional("usage", &AssistantMessage::usage);
+  fields.optional("interrupted", &AssistantMessage::interrupted);
+}
+
+void ToolCalled::describe(Fields<ToolCalled>& fields) {
+  describe_in(fields);
+  fields.required("callId", &ToolCalled::call_id);
+  fields.required("name", &ToolCalled::name);
+  fields.required("arguments", &ToolCalled::arguments);
+}
+
+void ToolResult::Fault::describe(Fields<Fault>& fields) { fields.required("code", &Fault::code); }
+
+void ToolResult::describe(Fields<ToolResult>& fields) {
+  describe_in(fields);
+  fields.required("message", &ToolResult::message);
+  fields.optional("error", &ToolResult::error);
+  fields.optional("meta", &ToolResult::meta);
+}
+
+void HeaderChanged::describe(Fields<HeaderChanged>& fields) {
+  fields.required("reason", &HeaderChanged::reason);
+  fields.required("header", &HeaderChanged::header);
+}
+
+void RequestContext::describe(Fields<RequestContext>& fields) {
+  fields.required("provider", &RequestContext::provider);
+  fields.required("model", &RequestContext::model);
+  fields.optional("contextWindow", &RequestContext::context_window);
+}
+
+void InboxSpliced::describe(Fields<InboxSpliced>& fields) {
+  fields.required("target", &InboxSpliced::target);
+  fields.required("start", &InboxSpliced::start);
+  fields.optional("removedCount", &InboxSpliced::removed_count);
+  fields.required("inserted", &InboxSpliced::inserted);
+  fields.optional("outcome", &InboxSpliced::outcome);
+}
+
+void RetryScheduled::describe(Fields<RetryScheduled>& fields) {
+  describe_in(fields);
+  fields.required("retry", &RetryScheduled::retry);
+  fields.required("maxRetries", &RetryScheduled::max_retries);
+  fields.required("delayMs", &RetryScheduled::delay_ms);
+  fields.required("failure", &RetryScheduled::failure);
+}
+
+MessagePtr message_of(const Event& event) {
+  if (const auto user = event.as<UserMessage>()) return user->message;
+  if (const auto assistant = event.as<AssistantMessage>()) return assistant->message;
+  if (const auto result = event.as<ToolResult>()) return result->message;
+  return nullptr;
+}
+
+}  // namespace rein

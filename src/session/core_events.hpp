@@ -1,0 +1,164 @@
+// The events that the loop writes. Turns count from 1, and steps from 1 within each turn.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "async/stop.hpp"
+#include "model/chunk.hpp"
+#include "model/message.hpp"
+#include "model/request.hpp"
+#include "session/event.hpp"
+
+namespace rein {
+
+struct TurnStart {
+  static constexpr std::string_view kType = "turn/start";
+  int turn = 0;
+  static void describe(Fields<TurnStart>& fields);
+};
+
+enum class EndKind : std::uint8_t { completed, blocked, max_tokens, error, aborted };
+constexpr auto names_of(EndKind /*unused*/) {
+  return std::array{"completed", "blocked", "max-tokens", "error", "aborted"};
+}
+
+struct EndReason {
+  EndKind kind = EndKind::completed;
+  /// Set for `error`.
+  std::optional<Failure> error;
+  /// Set for `aborted`, and for `blocked`, where it is the rejecting plugin's reason.
+  std::optional<StopCause> cause;
+
+  static EndReason failed(Failure failure) { return {EndKind::error, std::move(failure)}; }
+  static EndReason aborted(const Stop& stop) { return {EndKind::aborted, {}, stop.cause()}; }
+  static void describe(Fields<EndReason>& fields);
+};
+
+struct TurnEnd {
+  static constexpr std::string_view kType = "turn/end";
+  int turn = 0;
+  EndReason reason;
+  static void describe(Fields<TurnEnd>& fields);
+};
+
+/// The step that an event belongs to.
+struct StepId {
+  int turn = 0;
+  int step = 0;
+  bool operator==(const StepId&) const = default;
+
+  template <class T>
+  static void describe_in(Fields<T>& fields) {
+    fields.template required<int>("turn", &T::turn);
+    fields.template required<int>("step", &T::step);
+  }
+};
+
+struct StepStart : StepId {
+  static constexpr std::string_view kType = "step/start";
+  static void describe(Fields<StepStart>& fields);
+};
+
+struct StepEnd : StepId {
+  static constexpr std::string_view kType = "step/end";
+  static void describe(Fields<StepEnd>& fields);
+};
+
+/// A surface event. Its data is the message itself.
+struct UserMessage {
+  static constexpr std::string_view kType = "user/message";
+  MessagePtr message;
+};
+REIN_DECLARE_CODEC(UserMessage);
+
+struct AssistantChunk : StepId {
+  static constexpr std::string_view kType = "assistant/chunk";
+  Chunk chunk;
+  static void describe(Fields<AssistantChunk>& fields);
+};
+
+/// A surface event that cites its chunks.
+struct AssistantMessage : StepId {
+  static constexpr std::string_view kType = "assistant/message";
+  MessagePtr message;
+  std::optional<Usage> usage;
+  bool interrupted = false;
+  static void describe(Fields<AssistantMessage>& fields);
+};
+
+/// On the disk before the tool's body starts.
+struct ToolCalled : StepId {
+  static constexpr std::string_view kType = "tool/call";
+  std::string call_id;
+  std::string name;
+  std::string arguments;
+  static void describe(Fields<ToolCalled>& fields);
+};
+
+/// A surface event that cites its call.
+struct ToolResult : StepId {
+  static constexpr std::string_view kType = "tool/result";
+  struct Fault {
+    std::string code;
+    static void describe(Fields<Fault>& fields);
+  };
+
+  MessagePtr message;
+  std::optional<Fault> error;
+  /// For front ends. The model does not see it.
+  Json meta;
+  static void describe(Fields<ToolResult>& fields);
+};
+
+/// Holds for every request until the next one.
+struct HeaderChanged {
+  static constexpr std::string_view kType = "request/header";
+  /// "initial" or "change".
+  std::string reason;
+  std::shared_ptr<const RequestHeader> header;
+  static void describe(Fields<HeaderChanged>& fields);
+};
+
+struct RequestContext {
+  static constexpr std::string_view kType = "request/context";
+  std::string provider;
+  std::string model;
+  std::optional<std::int64_t> context_window;
+
+  bool operator==(const RequestContext&) const = default;
+  static void describe(Fields<RequestContext>& fields);
+};
+
+enum class InboxList : std::uint8_t { next_turn, next_step };
+constexpr auto names_of(InboxList /*unused*/) { return std::array{"next-turn", "next-step"}; }
+
+struct InboxSpliced {
+  static constexpr std::string_view kType = "agent/inbox/spliced";
+  InboxList target = InboxList::next_turn;
+  std::size_t start = 0;
+  std::size_t removed_count = 0;
+  std::vector<MessagePtr> inserted;
+  /// "canceled" if what was removed will never reach the model.
+  std::string outcome;
+  static void describe(Fields<InboxSpliced>& fields);
+};
+
+/// Written by a retry policy before it waits. It is here because front ends show it.
+struct RetryScheduled : StepId {
+  static constexpr std::string_view kType = "llm/retry";
+  static constexpr bool kIgnorable = true;
+  int retry = 0;
+  int max_retries = 0;
+  std::int64_t delay_ms = 0;
+  Failure failure;
+  static void describe(Fields<RetryScheduled>& fields);
+};
+
+/// The message of a surface event, or null.
+MessagePtr message_of(const Event& event);
+
+}  // namespace rein

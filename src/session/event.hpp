@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fields.hpp"
+
+namespace rein {
+
+/// An event's position in its log, from 0 and without gaps.
+using Seq = std::int64_t;
+
+/// The `data` of an event is a struct with a codec and a `kType`. One that a plugin declares also
+/// has `kIgnorable = true`, so that the session still loads when the plugin is gone.
+template <class T>
+concept EventData = requires { std::string_view(T::kType); };
+
+/// Where an event that carries a message goes on the surface, which is what the model sees.
+struct Placement {
+  /// The first and the last node, by position on the surface.
+  struct Range {
+    Seq start = 0;
+    Seq end = 0;
+  };
+  /// Unset to append.
+  std::optional<Range> replaces;
+  /// Earlier events that this one was made from. They include each node that it replaces.
+  std::vector<Seq> sources;
+};
+
+/// One immutable fact. Copies share their data, and any thread may read it.
+///
+/// An event that was just appended holds its struct, and becomes JSON only when it is written.
+/// One that was loaded holds JSON, and becomes a struct only when somebody asks.
+class Event {
+ public:
+  template <EventData T>
+  Event(Seq seq, std::int64_t time, T data, std::optional<Placement> placement = {})
+      : seq_(seq), time_(time) {
+    auto body = std::make_shared<Typed<T>>(std::move(data));
+    body->type = T::kType;
+    body->ignorable = requires { requires T::kIgnorable; };
+    if (placement) body->placement = std::make_unique<Placement>(std::move(*placement));
+    body_ = std::move(body);
+  }
+
+  /// Reads what `json` wrote.
+  static Result<Event> parse(Json envelope);
+  Json json() const;
+
+  std::string_view type() const { return body_->type; }
+  Seq seq() const { return seq_; }
+  /// Milliseconds since 1970.
+  std::int64_t time() const { return time_; }
+  /// Null unless it is a surface event.
+  const Placement* placement() const { return body_->placement.get(); }
+
+  /// The data; null if the event is of another type, or was stored in a shape that `T` cannot read.
+  template <EventData T>
+  std::shared_ptr<const T> as() const {
+    if (type() != T::kType) return nullptr;
+    if (const auto* typed = dynamic_cast<const Typed<T>*>(body_.get())) {
+      return {body_, &typed->value};
+    }
+    auto loaded = from_json<T>(body_->data(), UnknownKeys::ignore);
+    return loaded ? std::make_shared<const T>(std::move(*loaded)) : nullptr;
+  }
+
+ private:
+  struct Body {
+    virtual ~Body() = default;
+    virtual Json data() const = 0;
+
+    std::string_view type;
+    bool ignorable = false;
+    std::unique_ptr<Placement> placement;
+  };
+
+  template <class T>
+  struct Typed final : Body {
+    explicit Typed(T data) : value(std::move(data)) {}
+    Json data() const override { return to_json(value); }
+    T value;
+  };
+
+  struct Loaded;
+  Event() = default;
+
+  Seq seq_ = 0;
+  std::int64_t time_ = 0;
+  std::shared_ptr<const Body> body_;
+};
+
+}  // namespace rein

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/request.hpp"
+#include "session/event.hpp"
+
+namespace rein {
+
+/// What the model sees: a fold of the log, and of nothing else. A live session and one that is read
+/// back from the disk go through this same code.
+class Surface {
+ public:
+  struct Node {
+    Seq seq;
+    MessagePtr message;
+  };
+
+  /// Changes nothing if the event is refused. A replacement may not part a call from its result.
+  Result<> apply(const Event& event);
+
+  std::span<const Node> nodes() const { return nodes_; }
+  /// Null before the first request.
+  const std::shared_ptr<const RequestHeader>& header() const { return header_; }
+  Request request() const;
+
+ private:
+  Result<> replace(Placement::Range range, std::span<const Seq> sources, Node node);
+
+  std::vector<Node> nodes_;
+  std::shared_ptr<const RequestHeader> header_;
+};
+
+}  // namespace rein
