@@ -97,7 +97,9 @@ dependencies:
   - tomli=2.5.0=pyh5ded981_0
   - typing_extensions=4.16.0=pyhcf101f3_0
   - tzdata=2026c=h151e31d_0
+  - valgrind=3.27.1=hea31c11_0
   - xxhash=0.8.3=hec8ed23_1
   - yaml-cpp-static=0.8.0=h59595ed_0
+  - zlib=1.3.2=h25fd6f3_3
   - zstd=1.5.7=hb78ec9c_6
   - zstd-static=1.5.7=hc11d045_6

@@ -18,7 +18,7 @@ dependencies:
   - yaml-cpp-static=0.8
   - cli11=2
   - ripgrep=15
-  # Tests and linters.
+  # Tests, benchmarks and linters.
   - gtest=1
   - gmock=1
   - python=3.13
@@ -28,3 +28,4 @@ dependencies:
   - mypy=1
   - shellcheck
   - zstd=1.5
+  - valgrind=3

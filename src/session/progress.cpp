@@ -11,6 +11,12 @@ bool has_distinct_call_ids(const Message& message) {
                              [&](const auto* call) { return ids.insert(call->id).second; });
 }
 
+/// Half of a tool call can only enter the history through the events that pair it.
+bool is_plain(const MessagePtr& message) {
+  return message && message->role == Role::user &&
+         message->blocks<TextBlock>().size() == message->content.size();
+}
+
 bool is_replacement(const Event& event) { return event.placement() && event.placement()->replaces; }
 
 }  // namespace
@@ -28,7 +34,7 @@ bool Progress::allows(const Event& event) const {
     return in_turn_ && !in_step_ && *start == StepId{position_.turn, position_.step + 1};
   }
   if (const auto end = event.as<StepEnd>()) return is_open(*end) && owed_.empty();
-  if (event.type() == UserMessage::kType) return owed_.empty();
+  if (const auto input = event.as<UserMessage>()) return owed_.empty() && is_plain(input->message);
   if (const auto reply = event.as<AssistantMessage>()) {
     return is_open(*reply) && owed_.empty() && has_distinct_call_ids(*reply->message);
   }

@@ -18,14 +18,15 @@ namespace {
 using std::filesystem::path;
 
 std::string frame_of(std::string_view lines) {
-  // One for each thread, since a context for each session would outweigh the session.
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
-      ZSTD_createCCtx(), &ZSTD_freeCCtx);
-  ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_checksumFlag, 1);
+  // Made for each frame. Kept for each session it would outweigh the session, and a thread_local
+  // one would wait for the loader's lock, which libcurl holds at the start.
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     &ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string frame(ZSTD_compressBound(lines.size()), '\0');
   const auto size =
-      ZSTD_compress2(kContext.get(), frame.data(), frame.size(), lines.data(), lines.size());
+      ZSTD_compress2(context.get(), frame.data(), frame.size(), lines.data(), lines.size());
   if (ZSTD_isError(size)) throw std::runtime_error(ZSTD_getErrorName(size));
   frame.resize(size);
   return frame;

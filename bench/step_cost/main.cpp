@@ -1,0 +1,65 @@
+// Runs real steps, with a window of fixed size, until the log has a given number of events. Then it
+// has callgrind count the instructions, on all threads, of the next ones. See measure.py.
+#include <valgrind/callgrind.h>
+
+#include <print>
+
+#include "support/rig.hpp"
+
+namespace rein::testing {
+namespace {
+
+constexpr int kMeasuredSteps = 50;
+constexpr std::size_t kVisibleMessages = 9;
+
+/// Folds the oldest messages into one, as compaction does.
+void keep_window(Session& session) {
+  const auto nodes = session.surface().nodes();
+  if (nodes.size() <= kVisibleMessages) return;
+  // The first is the environment, which would be sent again if it were hidden.
+  std::vector<Seq> hidden;
+  for (const auto& node : nodes.subspan(1, nodes.size() - kVisibleMessages))
+    hidden.push_back(node.seq);
+  hidden.push_back(nodes[hidden.size() + 1].seq);
+  session.append(UserMessage{plugin_message("bench", "Earlier work.")},
+                 Placement{{{hidden.front(), hidden.back()}}, hidden});
+}
+
+void measure(Seq events) {
+  Rig rig;
+  std::string words;
+  for (int i = 0; i < 40; ++i) words += " word";
+  rig.write("notes.txt", std::string(1500, 'x'));
+  const auto step = reply(words, {{"read", R"({"file_path":"notes.txt"})"}});
+
+  auto& session = rig.agent().session();
+  int measured = -1;
+  rig.scope().on(kPreStep, [&](const StepContext&, Next<StepEntry> next) {
+    keep_window(session);
+    return std::move(next)();
+  });
+  rig.model.keeps_bodies = false;
+  rig.model.answer = [&](const HttpRequest& request) {
+    if (session.next_seq() < events) return step;
+    if (++measured == 0) {
+      std::println("{} {} {}", session.next_seq(), request.body.size(), kMeasuredSteps);
+      CALLGRIND_START_INSTRUMENTATION;
+    }
+    if (measured < kMeasuredSteps) return step;
+    CALLGRIND_DUMP_STATS;
+    return reply("Done.");
+  };
+  rig.ask();
+  if (measured != kMeasuredSteps) throw std::runtime_error("The turn ended early.");
+}
+
+}  // namespace
+}  // namespace rein::testing
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::invalid_argument("usage: rein-step-cost EVENTS");
+  rein::testing::measure(std::stoll(argv[1]));
+} catch (const std::exception& error) {
+  std::ignore = std::fputs(error.what(), stderr);
+  return 1;
+}

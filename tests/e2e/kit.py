@@ -1,0 +1,193 @@
+"""What a test of the executable needs: a fresh home and workspace, a scripted model, and rein."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from harnesses import KEY
+from scripted_model import Reply, ScriptedModel, call, chat_chunk, say
+
+ROOT = Path(__file__).resolve().parents[2]
+REIN = os.environ.get("REIN", str(ROOT / "build/release/rein"))
+DONE = b"data: [DONE]\n\n"
+
+
+def bash(command, **more):
+    return call("bash", command=command, **more)
+
+
+def read(path, **more):
+    return call("read", file_path=path, **more)
+
+
+def write(path, content, **more):
+    return call("write", file_path=path, content=content, **more)
+
+
+def edit(path, old, new, **more):
+    return call("edit", file_path=path, old_string=old, new_string=new, **more)
+
+
+def raw(*pieces, **options):
+    return Reply(raw=list(pieces), **options)
+
+
+def http_error(status, message, **headers):
+    body = json.dumps({"error": {"message": message}}).encode()
+    return raw(body, status=status, headers={k.replace("_", "-"): v for k, v in headers.items()})
+
+
+def finish(reason):
+    return chat_chunk({}, reason)
+
+
+def assert_sendable(exchange):
+    """What DeepSeek and any strict chat-completions provider demand of every request."""
+    request = json.loads(exchange.body.decode())
+    json.dumps(request, ensure_ascii=False).encode()  # raises on half a surrogate pair
+    owed = []
+    for message in request["messages"]:
+        assert isinstance(message["content"], str)
+        if message["role"] == "tool":
+            owed.remove(message["tool_call_id"])
+            continue
+        assert not owed, "calls were sent back with no result"
+        assert message["role"] != "assistant" or isinstance(message["reasoning_content"], str)
+        for sent in message.get("tool_calls", []):
+            assert sent["id"] and sent["id"] not in owed
+            json.loads(sent["function"]["arguments"])
+            owed.append(sent["id"])
+    assert not owed, "calls were sent back with no result"
+
+
+@dataclass
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+    exchanges: list
+
+    @property
+    def messages(self):
+        assert self.exchanges, self.stderr
+        return self.exchanges[-1].json()["messages"]
+
+    @property
+    def results(self):
+        """The tool results in the last request, in order."""
+        return [m["content"] for m in self.messages if m["role"] == "tool"]
+
+    @property
+    def lines(self):
+        """The output of `--json`."""
+        return [json.loads(line) for line in self.stdout.split("\n") if line]
+
+    def exits(self, code):
+        assert self.code == code, self.stderr
+        return self
+
+
+class Running:
+    def __init__(self, argv, env, cwd, model, **popen):
+        self.model = model
+        self.out, self.err = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        streams = {"stdin": subprocess.DEVNULL, "stdout": self.out, "stderr": self.err}
+        self.process = subprocess.Popen(
+            argv, env=env, cwd=cwd, start_new_session=True, umask=0o022, **(streams | popen)
+        )
+
+    @property
+    def stderr(self):
+        return os.pread(self.err.fileno(), 1 << 26, 0).decode()
+
+    def wait(self):
+        code = self.process.wait(60)
+        for exchange in self.model.exchanges:
+            assert_sendable(exchange)
+        assert "Sanitizer" not in self.stderr and "runtime error" not in self.stderr, self.stderr
+        stdout = os.pread(self.out.fileno(), 1 << 26, 0).decode()
+        return Outcome(code, stdout, self.stderr, self.model.exchanges + self.model.side_exchanges)
+
+    def close(self):
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGKILL)
+            self.process.wait()
+        self.out.close()
+        self.err.close()
+
+
+class Trial:
+    def __init__(self, root):
+        self.root, self.home, self.ws, self.tmp = root, root / "home", root / "ws", root / "tmp"
+        for folder in (self.home, self.ws, self.tmp):
+            folder.mkdir()
+        # Nothing is inherited. A value of None removes a variable.
+        self.env = {"HOME": str(self.home), "TMPDIR": str(self.tmp), "PATH": "/usr/bin:/bin"}
+        self.env |= {"LANG": "C.UTF-8", "DEEPSEEK_API_KEY": KEY}
+
+    def write(self, name, content, under=None):
+        path = (under or self.ws) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def patch(self, text, name="p.yml"):
+        return f"--patch={self.write(name, text, self.root)}"
+
+    @contextmanager
+    def running(self, script, *flags, command="run", task="Do the task.", **popen):
+        with ScriptedModel(script) as model:
+            env = {k: v for k, v in ({"DEEPSEEK_BASE_URL": model.url} | self.env).items() if v}
+            argv = [REIN, *command.split(), *flags, *([task] if task else [])]
+            running = Running(argv, env, self.ws, model, **popen)
+            try:
+                yield running
+            finally:
+                running.close()
+
+    def run(self, script, *flags, piped=None, **options):
+        if piped is not None:
+            with self.write("stdin", piped, self.root).open("rb") as stdin:
+                return self.run(script, *flags, stdin=stdin, **options)
+        with self.running(script, *flags, **options) as running:
+            return running.wait()
+
+    def cli(self, command, *flags):
+        """Runs a command that must not call the model."""
+        outcome = self.run([], *flags, command=command, task=None)
+        assert not outcome.exchanges
+        return outcome
+
+    def results(self, *replies):
+        """The result of each call in a run that then ends well."""
+        return self.run([*replies, say("Done.")]).exits(0).results
+
+    @property
+    def log_path(self):
+        [path] = self.home.glob(".rein/sessions/*/*/session.jsonl.zst")
+        return path
+
+    def log(self):
+        """The rows of the one session, read as a user would."""
+        text = subprocess.check_output([ROOT / ".toolchain/bin/zstdcat", self.log_path])
+        return [json.loads(line) for line in text.splitlines()]
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def is_alive(pid_file):
+    try:
+        return ") Z" not in Path(f"/proc/{int(pid_file.read_text())}/stat").read_text()
+    except OSError:
+        return False

@@ -1,0 +1,18 @@
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+namespace {
+
+/// A test that waits for something that never comes ends the run, and does not hang it.
+class HangGuard final : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& /*test*/) override { ::alarm(120); }
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  testing::UnitTest::GetInstance()->listeners().Append(new HangGuard);
+  const int failed = RUN_ALL_TESTS();
+  return testing::UnitTest::GetInstance()->test_to_run_count() == 0 ? 1 : failed;
+}
