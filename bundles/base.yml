@@ -3,8 +3,6 @@
     - id: http
     - id: llm
     - id: llm-deepseek
-      config:
-        baseUrl: ${env:DEEPSEEK_BASE_URL:-https://api.deepseek.com}
     - id: clock
     - id: session-store
       name: session-store-jsonl

@@ -30,7 +30,7 @@ void measure(Seq events) {
   std::string words;
   for (int i = 0; i < 40; ++i) words += " word";
   rig.write("notes.txt", std::string(1500, 'x'));
-  const auto step = reply(words, {{"read", R"({"file_path":"notes.txt"})"}});
+  auto step = reply(words, {{"read", R"({"file_path":"notes.txt"})"}});
 
   auto& session = rig.agent().session();
   int measured = -1;

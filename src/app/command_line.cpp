@@ -49,13 +49,14 @@ std::string unexpected_word(CLI::App& app) {
   const auto word = words.front().substr(0, words.front().find('='));
   std::vector<std::string> names;
   if (word.starts_with('-')) {
+    if (word.contains(' ')) return "Put -- before a task that starts with a dash.";
     for (const auto* option : command->get_options()) {
       for (const auto& name : option->get_lnames()) names.push_back("--" + name);
     }
     return formatted("There is no flag {} here. {}", word, suggestion(word, names));
   }
   for (const auto* each : command->get_subcommands({})) names.push_back(each->get_name());
-  if (names.empty()) return formatted("\"{}\" is one word too many.", word);
+  if (names.empty()) return formatted("\"{}\" is one word too many. Put a task in quotes.", word);
   return formatted("There is no command \"{}\". {}", word, suggestion(word, names));
 }
 
@@ -63,13 +64,12 @@ std::string unexpected_word(CLI::App& app) {
 
 std::expected<Invocation, ExitCode> parse_command_line(int argc, const char* const* argv) {
   Invocation invocation;
-  std::vector<std::string> words;
   CLI::App app("rein turns a language model into a coding agent.", "rein");
   app.set_version_flag("-V,--version", "rein " REIN_VERSION);
   app.require_subcommand(1);
 
   auto* run = app.add_subcommand("run", "Do one task in this folder, and print the answer");
-  run->add_option("task", words, "What to do. Piped input is added to it")->type_name("");
+  run->add_option("task", invocation.task, "What to do. Piped input is added to it")->type_name("");
   run->add_flag("--no-stdin", invocation.no_stdin, "Do not read piped input");
   auto* demo = app.add_subcommand("demo", "Fix a failing test in a throw-away sample project");
   auto* config = app.add_subcommand("config", "Look at the configuration")->require_subcommand(1);
@@ -91,7 +91,7 @@ std::expected<Invocation, ExitCode> parse_command_line(int argc, const char* con
                                        word.empty() ? error.what() + std::string(".") : word)
                                       .error()));
   }
-  invocation.task = joined(words, " ");
+
   if (demo->parsed()) invocation.command = Invocation::Command::demo;
   if (dump->parsed()) invocation.command = Invocation::Command::config_dump;
   return invocation;

@@ -4,6 +4,7 @@
 
 #include "app/catalog.hpp"
 #include "app/config_dump.hpp"
+#include "async/clock.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "config/compose.hpp"
@@ -51,12 +52,20 @@ Result<Service*> service(Scope& scope) {
       Service::kService);
 }
 
-Task<ExitCode> run_front_end(Scope& scope, const Invocation& invocation, Stop interrupt) {
+/// The limit on time also ends a wait for stdin, or for a reader of stdout, where no agent can.
+Duration time_limit(std::span<const Row> rows) {
+  constexpr Duration kNone = std::chrono::years(1);
+  const auto row = std::ranges::find(rows, "limits", &Row::name);
+  if (row == rows.end() || row->disabled) return kNone;
+  return from_json<Duration>(member(row->config, "maxTime")).value_or(kNone);
+}
+
+Task<ExitCode> run_front_end(Scope& scope, const Invocation& invocation, Stops stops) {
   const auto api = service<Api>(scope);
   if (!api) co_return report(api.error());
   if (invocation.command == Subcommand::demo) {
     const auto shell = service<Shell>(scope);
-    co_return shell ? co_await run_demo(**api, **shell, invocation.json, interrupt)
+    co_return shell ? co_await run_demo(**api, **shell, invocation.json, stops)
                     : report(shell.error());
   }
   std::error_code error;
@@ -67,10 +76,10 @@ Task<ExitCode> run_front_end(Scope& scope, const Invocation& invocation, Stop in
   // A session stores nothing before its first event, and a missing key should not wait for stdin.
   const auto session = co_await (*api)->call(CreateSession{cwd});
   if (!session) co_return report(session.error());
-  auto task = co_await task_text(invocation.task, !invocation.no_stdin, interrupt);
+  auto task = co_await task_text(invocation.task, !invocation.no_stdin, stops.patience);
   if (!task) co_return report(task.error());
   co_return co_await run_task(**api, session->session_id, {std::move(*task), invocation.json},
-                              interrupt);
+                              stops);
 }
 
 void report_plugin_error(std::string_view scope, const Error& error) {
@@ -91,7 +100,9 @@ Task<ExitCode> carry_out(Invocation invocation, Stop interrupt) {
   if (const auto mounted = tree.mount(*rows, catalog); !mounted) {
     code = report(mounted.error());
   } else if (invocation.command != Subcommand::config_dump) {
-    code = co_await run_front_end(*tree.level().attach("headless"), invocation, interrupt);
+    const Deadline patience(time_limit(*rows), interrupt);
+    code = co_await run_front_end(*tree.level().attach("headless"), invocation,
+                                  {interrupt, patience.stop()});
   } else if (!co_await write_all(STDOUT_FILENO, dump_rows(*written, catalog), interrupt)) {
     code = report({.message = "stdout could not be written."});
   }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <optional>
 
 #include "app/commands.hpp"
@@ -26,6 +27,16 @@ void normalise_process() {
   for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, [](int) {});
 }
 
+/// Moves the environment to the heap. The kernel shows the original to any `ps e` that a command
+/// runs, keys and all. Only the marks by which an outer rein finds this one stay.
+void hide_environment() {
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string_view text = *entry;
+    char* copy = text.starts_with("REIN_COMMAND_") ? nullptr : ::strdup(*entry);
+    if (copy) ::explicit_bzero(std::exchange(*entry, copy), text.size());
+  }
+}
+
 bool is_ignored(int number) {
   struct sigaction action{};
   ::sigaction(number, nullptr, &action);
@@ -43,7 +54,7 @@ int run(Invocation invocation) {
     interrupt.request({StopCause::kUser, formatted("Stopped by signal {}.", number)});
     watchdog.emplace(kShutdownLimit, [number] { ::_exit(kSignalBase + number); });
   };
-  const SignalWatch signals({SIGINT, SIGTERM}, on_signal);
+  const SignalWatch signals({SIGINT, SIGQUIT, SIGTERM}, on_signal);
   std::optional<SignalWatch> hangup;
   if (!is_ignored(SIGHUP)) hangup.emplace(SignalWatch({SIGHUP}, on_signal));  // As under nohup.
 
@@ -56,6 +67,7 @@ int run(Invocation invocation) {
 
 int main(int argc, char** argv) try {
   rein::normalise_process();
+  rein::hide_environment();
   auto invocation = rein::parse_command_line(argc, argv);
   return invocation ? rein::run(std::move(*invocation)) : std::to_underlying(invocation.error());
 } catch (...) {

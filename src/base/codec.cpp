@@ -110,7 +110,8 @@ Json Codec<std::string>::write(const std::string& value) { return Json(value); }
 JsonObject Codec<std::string>::schema() { return {{"type", "string"}}; }
 
 Reading Codec<Duration>::read(const Json& json, Duration& out, UnknownKeys /*keys*/) {
-  const auto span = parse_duration(json.is_number() ? json_text(json) + "s" : text_of(json));
+  // A number in a file could as well mean milliseconds, so it needs its unit.
+  const auto span = parse_duration(json == 0 ? "0" : text_of(json));
   if (!span) return mismatch(json, schema());
   out = *span;
   return {};

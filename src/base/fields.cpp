@@ -58,6 +58,7 @@ Reading FieldTable::read(const Json& json, void* object, UnknownKeys keys) const
       const std::string_view key = entry.key();
       if (entry.value().is_null() || std::ranges::contains(fields_, key, &Field::name_)) continue;
       std::vector<std::string> names;
+      names.reserve(fields_.size());
       for (const auto& field : fields_) names.emplace_back(field.name_);
       return wrong(key, "is not a known name. " + suggestion(key, names));
     }

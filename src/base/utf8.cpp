@@ -66,6 +66,11 @@ std::string_view tail_of(std::string_view text, std::size_t size) {
   return text;
 }
 
+std::string abridged_by_words(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return std::string(text);
+  return std::string(text.substr(0, text.find_last_of(" \n\",", size) + 1)) + "…";
+}
+
 std::string abridged(std::string_view text, std::size_t size) {
   return std::string(head_of(text, size)) + (text.size() > size ? "…" : "");
 }

@@ -21,5 +21,7 @@ std::string_view tail_of(std::string_view text, std::size_t size);
 
 /// `text`, or if it is longer than `size` bytes, its start and an ellipsis.
 std::string abridged(std::string_view text, std::size_t size);
+/// The same with no word cut, so that a secret in the text stays whole and can still be found.
+std::string abridged_by_words(std::string_view text, std::size_t size);
 
 }  // namespace rein

@@ -18,6 +18,8 @@ namespace {
 constexpr long kPidfdOpen = 434;
 constexpr long kCloseRange = 436;
 
+/// A script that logs through `tee` exits before its last lines have come through.
+constexpr Duration kLinger{100};
 constexpr int kSignalBase = 128;
 constexpr int kCouldNotStart = 127;
 
@@ -112,7 +114,7 @@ SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptio
 
 ChildProcess::~ChildProcess() {
   if (!exit_code_) ::kill(-pid_, SIGKILL);
-  TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+  reap();
 }
 
 void ChildProcess::watch(Pipe& pipe, File file) {
@@ -126,11 +128,18 @@ void ChildProcess::check_exit() {
   ::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT);
   if (info.si_pid == 0) return;
   exit_code_ = info.si_status + (info.si_code == CLD_EXITED ? 0 : kSignalBase);
+  exit_.watch.reset();
+  if (pipes_[0].file || pipes_[1].file) linger_.emplace(kLinger, [this] { stop_listening(); });
+}
+
+void ChildProcess::stop_listening() {
+  is_listening_ = false;
   for (auto& pipe : pipes_) {
     int waiting = 0;
     if (pipe.file) ::ioctl(pipe.file.descriptor(), FIONREAD, &waiting);
     pipe.left = waiting;
   }
+  changed_.notify();
 }
 
 std::string_view ChildProcess::read_now(Pipe& pipe) {
@@ -148,20 +157,26 @@ std::string_view ChildProcess::read_now(Pipe& pipe) {
 
 Task<std::optional<ChildProcess::Output>> ChildProcess::read(Stop stop) {
   for (;;) {
+    if (exit_code_ && !pipes_[0].file && !pipes_[1].file) co_return std::nullopt;
     // Waiting first, even with output there, keeps a flood from starving the loop.
-    if (!exit_code_) {
+    if (is_listening_) {
       for (auto* pipe : {&exit_, &pipes_.front(), &pipes_.back()}) {
         if (pipe->watch) pipe->watch->arm(Readiness::readable);
       }
-      co_await changed_.wait(stop);
+      co_await changed_.wait(exit_code_ ? Stop() : stop);
       check_exit();
     }
     if (!exit_code_ && stop.requested()) co_return std::nullopt;
     // Stderr comes first: it is the one that a steady stdout could keep waiting.
     if (const auto bytes = read_now(pipes_[1]); !bytes.empty()) co_return Output{true, bytes};
     if (const auto bytes = read_now(pipes_[0]); !bytes.empty()) co_return Output{false, bytes};
-    if (exit_code_) co_return std::nullopt;
+    if (!is_listening_) co_return std::nullopt;
   }
+}
+
+bool ChildProcess::reap() {
+  if (!std::exchange(is_reaped_, true)) TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+  return ::kill(-pid_, 0) == 0;
 }
 
 std::vector<File> ChildProcess::take_open_pipes() {

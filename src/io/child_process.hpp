@@ -42,14 +42,18 @@ class ChildProcess {
   ChildProcess(ChildProcess&&) = delete;
   ~ChildProcess();
 
-  /// Nobody else can get this id before the object is destroyed.
+  /// Nobody else can get this id before `reap`, nor while its group has members.
   pid_t pid() const { return pid_; }
 
-  /// Nothing on `stop`, or once the child has exited and what it wrote until then has been read.
+  /// Nothing on `stop`, or once the child has exited and its output is read. A descendant that
+  /// holds the output open is listened to for a tenth of a second more.
   Task<std::optional<Output>> read(Stop stop);
 
   /// Set once `read` has seen the exit: the code, or 128 plus the signal.
   std::optional<int> exit_code() const { return exit_code_; }
+
+  /// After the exit: frees the id, and says whether others of its process group live on.
+  bool reap();
 
   /// The pipes that a descendant still holds. It dies at its next write unless they are read.
   std::vector<File> take_open_pipes();
@@ -58,12 +62,13 @@ class ChildProcess {
   struct Pipe {
     File file;
     std::optional<DescriptorWatch> watch;
-    /// After the exit, how much is left to read.
+    /// Once we stop listening, how much is left to read.
     std::optional<std::size_t> left;
   };
 
   void watch(Pipe& pipe, File file);
   void check_exit();
+  void stop_listening();
   std::string_view read_now(Pipe& pipe);
 
   pid_t pid_;
@@ -71,6 +76,9 @@ class ChildProcess {
   Pipe exit_;
   std::array<Pipe, 2> pipes_;
   std::optional<int> exit_code_;
+  std::optional<Timer> linger_;
+  bool is_listening_ = true;
+  bool is_reaped_ = false;
   std::array<char, 65'536> buffer_;
 };
 

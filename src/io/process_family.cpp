@@ -26,13 +26,6 @@ constexpr auto kPatience = 3s;
 constexpr auto kPollInterval = 5ms;
 constexpr std::size_t kMostRead = 4U << 20U;
 
-struct Process {
-  pid_t pid = 0;
-  /// With the id, this tells a process from a later one that got the same id.
-  std::uint64_t started = 0;
-  auto operator<=>(const Process&) const = default;
-};
-
 struct Status {
   Process process;
   pid_t parent = 0;
@@ -63,8 +56,7 @@ bool is_marked(const std::filesystem::path& folder, const std::string& marker) {
   return ('\0' + read_file(folder / "environ", kMostRead).value_or("")).contains('\0' + marker);
 }
 
-/// The members now, counting those of `known` that still live.
-std::set<Process> members_of(const ProcessFamily& family, const std::set<Process>& known) {
+Result<std::set<Process>> scan(const ProcessFamily& family) {
   static const auto kOurStart = status_of("/proc/self").value_or(Status{}).process.started;
   std::set<Process> members;
   std::vector<Status> others;
@@ -74,7 +66,7 @@ std::set<Process> members_of(const ProcessFamily& family, const std::set<Process
     const auto status = status_of(entry.path());
     if (!status || status->process.started < kOurStart) continue;
     if ((family.session != 0 && status->session == family.session) ||
-        known.contains(status->process) || is_marked(entry.path(), family.marker)) {
+        family.known.contains(status->process) || is_marked(entry.path(), family.marker)) {
       members.insert(status->process);
     } else {
       others.push_back(*status);
@@ -92,23 +84,24 @@ std::set<Process> members_of(const ProcessFamily& family, const std::set<Process
 
 }  // namespace
 
+Task<std::set<Process>> members_of(const ProcessFamily& family) {
+  co_return (co_await offload([&] { return scan(family); })).value_or(family.known);
+}
+
 Task<> end_family(ProcessFamily family) {
   const auto began = std::chrono::steady_clock::now();
-  std::set<Process> known;
-  for (;;) {
-    auto members =
-        co_await offload([&] { return Result<std::set<Process>>(members_of(family, known)); });
+  for (bool is_first = true;; is_first = false) {
+    family.known = co_await members_of(family);
     const auto waited = std::chrono::steady_clock::now() - began;
-    if (!members || members->empty() || waited > kPatience) co_return;
-    for (const auto& member : *members) {
+    if (family.known.empty() || waited > kPatience) co_return;
+    for (const auto& member : family.known) {
       if (waited > kGrace) {
         ::kill(member.pid, SIGKILL);
-      } else if (known.empty()) {  // Later ones may be a trap's clean-up, which has its second.
+      } else if (is_first) {  // Later ones may be a trap's clean-up, which has its second.
         ::kill(member.pid, SIGTERM);
         ::kill(member.pid, SIGCONT);
       }
     }
-    known = std::move(*members);
     co_await sleep(kPollInterval);
   }
 }

@@ -16,7 +16,7 @@ class PerAgent {
   }
   PerAgent(PerAgent&&) = delete;
 
-  T& operator[](const Agent& agent) { return states_[&agent]; }
+  T& of(const Agent& agent) { return states_[&agent]; }
 
  private:
   std::map<const Agent*, T> states_;

@@ -57,3 +57,22 @@ def test_secrets_are_left_out_of_the_environment(t):
     [seen] = t.run([bash("env"), say("Ok.")], t.patch(patch)).exits(0).results
     assert not any(secret in seen for secret in (KEY, "=s1", "=s2"))
     assert "=wanted" in seen and "=needed" in seen
+
+
+def test_output_that_comes_through_tee_is_not_lost(t):
+    [result] = t.results(bash("exec > >(tee log) 2>&1; echo boom; exit 1"))
+    assert result == "boom\n[exit code: 1]"
+
+
+def test_a_background_child_with_an_empty_environment_ends_too(t):
+    t.results(bash("env -i sleep 100 >/dev/null 2>&1 & echo $! > pid; sleep 0.1"))
+    assert not is_alive(t.ws / "pid")
+
+
+def test_the_key_is_not_in_what_the_kernel_shows_of_rein(t):
+    [seen] = t.results(bash("tr -d '\\0' < /proc/$PPID/environ; cat /proc/$PPID/comm"))
+    assert seen == "rein\n"
+
+
+def test_long_output_is_saved_even_after_the_temporary_folder_was_cleaned(t):
+    assert "All of it is in" in t.results(bash("seq 99999"), bash("rm -r $TMPDIR/*; seq 99999"))[1]

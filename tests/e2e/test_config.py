@@ -17,7 +17,7 @@ def test_layers_stack_and_the_later_one_wins(t):
     keys = ["maxRetries", "initialDelay", "maxDelay", "maxRetryAfter"]
 
     def layer(number):
-        return "- id: retry\n  merge:\n" + "".join(f"    {k}: {number}\n" for k in keys[number:])
+        return "- id: retry\n  merge:\n" + "".join(f"    {k}: '{number}'\n" for k in keys[number:])
 
     home = t.home / ".rein"
     t.write("profiles/night/profile.yml", "bundles: [base, mine]\n", home)
@@ -27,7 +27,7 @@ def test_layers_stack_and_the_later_one_wins(t):
     flags = ["--profile", "night", t.patch(layer(3)), "--max-steps", "7"]
     dump = t.cli("config dump", *flags).exits(0).stdout
     for number, key in enumerate(keys):
-        assert setting(dump, key) == (str(number), f"{files[number]}:3")
+        assert setting(dump, key) == (f'"{number}"', f"{files[number]}:3")
     assert setting(dump, "maxSteps") == ('"7"', "--max-steps")
     assert setting(dump, "defaultModel") == ('"deepseek-flash"', "default")
     assert "tool-bash" not in dump

@@ -141,3 +141,16 @@ def test_a_recorded_stream(t):
     }
     hits = json.loads(events[-1])["usage"]["prompt_cache_hit_tokens"]
     assert out.lines[-1]["usage"]["cacheReadTokens"] == hits > 0
+
+
+def test_replacing_the_adapters_settings_keeps_the_address_from_the_environment(t):
+    # With a proxy of our own, a request to any other address would still stay on this machine.
+    with ScriptedModel([]) as proxy:
+        t.env["https_proxy"] = proxy.url
+        patch = t.patch(NO_RETRY + "- {id: llm-deepseek, config: {maxTokens: 100}}")
+        assert t.run([say("Ok.")], patch).exits(0).exchanges[0].json()["max_tokens"] == 100
+
+
+def test_a_key_in_the_place_of_its_variables_name_is_not_printed(t):
+    patch = t.patch("- {id: llm-deepseek, merge: {apiKeyEnv: '${env:DEEPSEEK_API_KEY}'}}")
+    assert KEY not in t.run([], patch).exits(2).stderr

@@ -62,7 +62,8 @@ def test_a_named_encoding_is_read_edited_and_rewritten(t, name, codec, mark, wor
         (b"caf\xe9 x", "x", "你", {"encoding": "CP1252//IGNORE"}, "no encoding"),
         (b"caf\xe9 x", "x", "y", {"encoding": "ascii"}, "at byte 3"),
         (b"\x87\x90 x", "x", "y", {"encoding": "CP932"}, "outside your edit"),
-        ("ab".encode("utf-16"), "ab", "c", {}, "UTF-16"),
+        ("ab".encode("utf-16"), "a", "cd", {}, "UTF-16"),
+        ("表示".encode("shift_jis"), "\\", "/", {}, "inside a character"),
     ],
 )
 def test_an_edit_that_cannot_be_exact_changes_nothing(t, before, old, new, more, says):

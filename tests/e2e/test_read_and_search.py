@@ -106,3 +106,27 @@ def test_all_of_a_long_list_is_in_the_file_that_it_names(t):
 
     assert t.run(script).exits(0).results[1] == "3000\n"
     assert not list(t.tmp.iterdir())
+
+
+def test_a_glob_never_brings_back_what_is_ignored(t):
+    project(t)
+    t.write("src/vendor/v.py", "needle")
+    wanted = "src/deep/new.py\nsrc/old.py"
+    asked = [call("glob", pattern="src/**/*"), call("grep", pattern="needle", include="src/**")]
+    assert t.results(*asked) == [wanted, wanted.replace(".py", ".py:1:needle")]
+
+
+def test_glob_reaches_links_brackets_and_other_folders(t):
+    t.write("app/[id]/page.tsx", "")
+    outside = t.write("other/o.txt", "", t.root)
+    (t.ws / "link.py").symlink_to(outside)
+    patterns = ["app/[id]/*.tsx", "*.py", "../other/*.txt", f"{t.root}/other/*", "*/*/page.*"]
+    found = t.results(*(call("glob", pattern=pattern) for pattern in patterns))
+    assert found == ["app/[id]/page.tsx", "link.py", str(outside), str(outside), found[0]]
+
+
+def test_grep_spans_lines_and_says_when_it_searched_nothing(t):
+    t.write("a.py", "def f():\n    return 1\n")
+    asked = [call("grep", pattern=r"f\(\):\n\s+return"), call("grep", pattern="f", include="a,b")]
+    spanning, nothing = t.results(*asked)
+    assert spanning == "a.py:1:def f():\na.py:2:    return 1" and "Nothing was searched" in nothing

@@ -129,7 +129,7 @@ def test_a_cut_answer_is_not_success(t):
     assert out.stdout == "" and "output limit" in out.stderr
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_ends_the_command_and_closes_the_log(t, how):
     command = "echo so-far; setsid sleep 50 & echo $! > pid; touch began; wait"
     with t.running([bash(command)], "--json") as run:
@@ -216,3 +216,22 @@ def test_wrong_usage_exits_with_2(t, command, says):
 def test_a_missing_key_is_named(t, flags):
     t.env["DEEPSEEK_API_KEY"] = None
     assert "DEEPSEEK_API_KEY" in t.run([], *flags).exits(2).stderr
+
+
+@pytest.mark.parametrize("task", ["[WIP] a, b [urgent]", "[[x]]", "'quoted'", "a=b\n\tc"])
+def test_the_task_arrives_as_it_was_typed(t, task):
+    assert t.run([say("Ok.")], task=task).messages[-1]["content"] == task
+
+
+def test_the_time_limit_also_ends_a_wait_for_a_pipe(t):
+    with t.running([], "--max-time=0.2s", stdin=subprocess.PIPE) as run:
+        assert "stdin" in run.wait().exits(4).stderr
+    flood = bash("sleep 50")
+    flood.text = ["w"] * 5000
+    with t.running([flood], "--max-time=1s", "--json", stdout=subprocess.PIPE) as run:
+        run.wait().exits(4)
+
+
+def test_a_log_that_was_deleted_stops_the_run(t):
+    out = t.run([bash("rm -r ~/.rein"), say("Done.")]).exits(1)
+    assert "was deleted" in out.stderr and len(out.exchanges) == 1

@@ -5,11 +5,30 @@
 
 namespace rein::testing {
 
-std::string imbalance_of(std::span<const Event> events) {
-  std::vector<std::string> open;
+namespace {
+
+struct Calls {
+  void note(std::string_view type, const Json& data) {
+    if (type == "tool/call") called.emplace_back(text_of(member(data, "callId")));
+    if (type == "tool/result")
+      answered.emplace_back(text_of(data.at_pointer("/message/content/0/toolCallId")));
+    if (type != "assistant/message") return;
+    for (const auto& block : data.at_pointer("/message/content").as_array()) {
+      if (text_of(member(block, "type")) == "tool-call")
+        asked.emplace_back(text_of(member(block, "id")));
+    }
+  }
+
   std::vector<std::string> asked;
   std::vector<std::string> called;
   std::vector<std::string> answered;
+};
+
+}  // namespace
+
+std::string imbalance_of(std::span<const Event> events) {
+  std::vector<std::string> open;
+  Calls calls;
   Seq seq = 0;
   for (const auto& event : events) {
     const auto json = event.json();
@@ -28,17 +47,11 @@ std::string imbalance_of(std::span<const Event> events) {
       return "outside its turn or step: " + at;
     }
     if (type == "turn/end" || type == "step/end") {
-      if (asked != called || asked != answered) return "calls and results differ before " + at;
+      if (calls.asked != calls.called || calls.asked != calls.answered)
+        return "calls and results differ before " + at;
       open.pop_back();
     }
-    if (type == "tool/call") called.emplace_back(text_of(member(data, "callId")));
-    if (type == "tool/result")
-      answered.emplace_back(text_of(data.at_pointer("/message/content/0/toolCallId")));
-    if (type != "assistant/message") continue;
-    for (const auto& block : data.at_pointer("/message/content").as_array()) {
-      if (text_of(member(block, "type")) == "tool-call")
-        asked.emplace_back(text_of(member(block, "id")));
-    }
+    calls.note(type, data);
   }
   return open.empty() ? "" : "never closed: " + open.back();
 }

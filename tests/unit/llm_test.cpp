@@ -92,7 +92,7 @@ TEST_P(AdapterContract, AStopEndsTheStreamAsAborted) {
   EXPECT_EQ(std::get<FinishChunk>(chunks.back()).reason.kind, FinishKind::aborted);
 }
 
-class Faulty final : public Adapter {
+struct Faulty final : Adapter {
   Result<std::string> default_model() const override { return "m"; }
   Result<ResolvedModel> resolve(CallConfig config) const override { return ResolvedModel{config}; }
   Task<Finish> stream(const Request& /*request*/, const ChunkSink& /*sink*/,
@@ -186,6 +186,8 @@ TEST_F(DeepSeek, FailuresAreClassifiedAndKeepTheProvidersWords) {
   }
   EXPECT_EQ(failure_of(http_error(400, "This model's maximum context length is 9 tokens.")).code,
             "CONTEXT_WINDOW_EXCEEDED");
+  EXPECT_THAT(failure_of(http_error(400, std::string(990, 'x') + " sk-scripted-key")).message,
+              Not(HasSubstr("sk-")));
   EXPECT_THAT(failure_of({.pieces = {"<html>Bad gateway"}, .status = 502}).message,
               HasSubstr("Bad gateway"));
   EXPECT_THAT(failure_of(http_error(401, "bad key sk-scripted-key")).message,
@@ -195,7 +197,7 @@ TEST_F(DeepSeek, FailuresAreClassifiedAndKeepTheProvidersWords) {
 TEST_F(DeepSeek, AReplyThatIsNotWholeIsAFailure) {
   const auto text = chat_event({{"content", "x"}});
   EXPECT_EQ(failure_of({.pieces = {text}}).code, "TRANSPORT");
-  EXPECT_EQ(failure_of({.pieces = {text, "data: [DONE]\n\n"}}).code, "TRANSPORT");
+
   EXPECT_EQ(failure_of({.pieces = {text}, .hangs = true}).code, "TIMEOUT");
   EXPECT_EQ(failure_of({.pieces = {text, "data: {oops\n\n"}}).code, "MALFORMED_RESPONSE");
   EXPECT_EQ(failure_of({.pieces = {text, chat_event({}, "insufficient_system_resource")}}).code,
@@ -210,6 +212,8 @@ TEST_F(DeepSeek, AReplyThatIsNotWholeIsAFailure) {
 TEST_F(DeepSeek, AFinishedReplyStandsEvenIfItsConnectionStaysOpen) {
   auto response = reply("Whole.");
   response.hangs = true;
+  EXPECT_EQ(answered(response).finish().kind, FinishKind::stop);
+  response.pieces = {chat_event({{"content", "No finish reason."}}), "data: [DONE]\n\n"};
   EXPECT_EQ(answered(response).finish().kind, FinishKind::stop);
 }
 

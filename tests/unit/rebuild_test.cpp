@@ -70,8 +70,10 @@ class Chaos {
   Response response() {
     if (chance(8)) return http_error(chance(4) ? 400 : 500, text());
     std::vector<Call> calls;
-    while (!chance(3))
-      calls.push_back(chance(5) ? Call{"act", text()} : (chance(2) ? look("x") : act("y")));
+    while (!chance(3)) {
+      calls.push_back(chance(2) ? look("x") : act("y"));
+      if (chance(5)) calls.back().arguments = text();
+    }
     auto result = reply(text(), calls, text());
     if (chance(10)) result.pieces.pop_back();
     if (chance(15)) result.pieces.push_back(chat_event({}, "length"));

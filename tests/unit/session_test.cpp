@@ -92,7 +92,7 @@ TEST(Session, EventsReachTheDiskWithoutASyncAndAPluginsAreMarkedIgnorable) {
 
 TEST(Rows, RunsOfDeltasArePackedAndComeBackTheSame) {
   std::vector<Event> events;
-  const auto add = [&](Chunk chunk, int times) {
+  const auto add = [&](const Chunk& chunk, int times) {
     for (int i = 0; i < times; ++i)
       events.emplace_back(events.size(), 1000 - (i * i), AssistantChunk{{1, 2}, chunk});
   };

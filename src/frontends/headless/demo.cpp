@@ -6,7 +6,6 @@
 #include "base/embedded.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "frontends/headless/run.hpp"
 
 namespace rein {
 namespace {
@@ -41,7 +40,7 @@ Task<bool> test_passes(Shell& shell, std::string folder, Stop stop) {
 
 }  // namespace
 
-Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stop interrupt) {
+Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stops stops) {
   const auto folder = TempFolder::create("rein-demo");
   if (const auto made = folder.and_then([](auto& each) { return unpack_project(each.path()); });
       !made) {
@@ -60,10 +59,10 @@ Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stop interrupt) {
            : formatted("This demo uses {}/{}.", model.provider, model.model));
   tell(formatted("Task: {}", kTask));
   const auto code =
-      co_await run_task(api, session->session_id, {.task = kTask, .json = json}, interrupt);
+      co_await run_task(api, session->session_id, {.task = kTask, .json = json}, stops);
   if (code != ExitCode::done) co_return code;
 
-  if (!co_await test_passes(shell, folder->path(), interrupt)) {
+  if (!co_await test_passes(shell, folder->path(), stops.interrupt)) {
     tell(
         "The model stopped, but the sample's test still fails. Run the demo again, or try a "
         "stronger model with --model.");

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "api/api.hpp"
-#include "frontends/headless/exit_code.hpp"
+#include "frontends/headless/run.hpp"
 #include "seams/shell.hpp"
 
 namespace rein {
 
 /// Has the agent mend the project of examples/demo in a temporary folder, then runs its test.
-Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stop interrupt);
+Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stops stops);
 
 }  // namespace rein

@@ -8,6 +8,7 @@ namespace rein {
 
 ExitCode report(const Error& error) {
   std::ignore = std::fputs(("rein: " + inert(error.message) + '\n').c_str(), stderr);
+  if (error.code == kOutOfTime) return ExitCode::limit;
   return error.code == kBadConfig ? ExitCode::usage : ExitCode::failed;
 }
 

@@ -15,7 +15,9 @@ enum class ExitCode : std::uint8_t {
   blocked = 5,
 };
 
-/// Prints the error on stderr, and says whether it was the user's set-up or a failure.
+inline constexpr std::string_view kOutOfTime = "OUT_OF_TIME";
+
+/// Prints the error on stderr, and gives the exit code for its kind.
 ExitCode report(const Error& error);
 
 }  // namespace rein

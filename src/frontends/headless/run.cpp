@@ -38,25 +38,25 @@ ProgressView::Style progress_style(bool json) {
 
 class HeadlessRun {
  public:
-  HeadlessRun(Api& api, std::string session_id, bool json, const Stop& interrupt)
+  HeadlessRun(Api& api, std::string session_id, bool json, const Stops& stops)
       : api_(api),
         id_(std::move(session_id)),
         json_(json),
-        interrupt_(interrupt),
-        cancel_(interrupt) {}
+        patience_(stops.patience),
+        cancel_(stops.interrupt) {}
 
   Task<ExitCode> run(std::string task) {
     const auto result = co_await drive(std::move(task));
     if (!result) co_return report(result.error());
 
-    std::ignore = co_await write_all(STDERR_FILENO, view_.draw_last(*result), interrupt_);
+    std::ignore = co_await write_all(STDERR_FILENO, view_.draw_last(*result), patience_);
     if (json_) {
       co_await print(json_text(tagged("result", to_json(*result))) + '\n');
     } else if (result->level == Level::done && !result->text.empty()) {
       auto answer = ::isatty(STDOUT_FILENO) ? inert(result->text) : result->text;
       co_await print(answer.ends_with('\n') ? answer : answer + '\n');
     }
-    if (!output_) co_return report(output_.error());
+    if (!output_ && result->reason != Reason::limit) co_return report(output_.error());
     if (result->level != Level::done)
       report({.message = formatted("{} (session {})", result->detail, id_)});
     co_return exit_code_of(result->reason);
@@ -111,11 +111,11 @@ class HeadlessRun {
     } while (co_await sleep(kRedrawInterval, cancel_.stop()));
   }
 
-  Task<> draw() { std::ignore = co_await write_all(STDERR_FILENO, view_.draw(), interrupt_); }
+  Task<> draw() { std::ignore = co_await write_all(STDERR_FILENO, view_.draw(), patience_); }
 
   Task<> print(std::string text) {
     if (!output_) co_return;
-    const auto written = co_await write_all(STDOUT_FILENO, std::move(text), interrupt_);
+    const auto written = co_await write_all(STDOUT_FILENO, std::move(text), patience_);
     if (!written) {
       lose_output(fail("OUTPUT",
                        "stdout could not be written: {}. The log of session {} has everything.",
@@ -133,7 +133,7 @@ class HeadlessRun {
   Api& api_;
   std::string id_;
   bool json_;
-  Stop interrupt_;
+  Stop patience_;
   StopSource cancel_;
   ProgressView::Style style_ = progress_style(json_);
   ProgressView view_{style_};
@@ -143,8 +143,8 @@ class HeadlessRun {
 
 }  // namespace
 
-Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stop interrupt) {
-  co_return co_await HeadlessRun(api, std::move(session_id), options.json, interrupt)
+Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stops stops) {
+  co_return co_await HeadlessRun(api, std::move(session_id), options.json, stops)
       .run(std::move(options.task));
 }
 

@@ -13,8 +13,15 @@ struct RunOptions {
   bool json = false;
 };
 
+struct Stops {
+  /// Cancels the turn.
+  Stop interrupt;
+  /// Follows `interrupt`. From then on, a reader that stalls is given up on.
+  Stop patience;
+};
+
 /// Runs one task in a session that was just created, and closes it. The answer goes to stdout;
-/// progress and the cause of any failure go to stderr. `interrupt` cancels the turn.
-Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stop interrupt);
+/// progress and the cause of any failure go to stderr.
+Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stops stops);
 
 }  // namespace rein

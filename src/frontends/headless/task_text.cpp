@@ -23,6 +23,11 @@ Task<Result<std::string>> piped_input(Stop stop) {
   std::string input;
   while (input.size() <= kLargestInput) {
     const auto bytes = co_await read_some(STDIN_FILENO, stop);
+    if (stop.requested() && stop.cause().kind == StopCause::kTimeout) {
+      co_return fail(
+          kOutOfTime,
+          "--max-time ran out while waiting for stdin to end. Close it, or pass --no-stdin.");
+    }
     if (stop.requested()) co_return fail(kAborted, "{}", stop.cause().reason);
     // nohup leaves a stdin that is not open for reading.
     if (bytes ? bytes->empty() : bytes.error() == EBADF) co_return input;

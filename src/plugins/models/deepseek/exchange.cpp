@@ -52,7 +52,8 @@ class Exchange {
     Result<std::string> bytes;
     while (!decoder.is_over()) {
       bytes = co_await response.read(Deadline(idle_timeout_, stop_).stop());
-      if (bytes && (received += bytes->size()) > kLargestReply) {
+      received += bytes ? bytes->size() : 0;
+      if (received > kLargestReply) {
         bytes = fail("MALFORMED_RESPONSE", "The reply is over {} MiB.", kLargestReply >> 20U);
       }
       if (!bytes || bytes->empty()) break;
@@ -86,7 +87,7 @@ class Exchange {
     return Finish::failed(
         {"MALFORMED_RESPONSE",
          "The answer is not an event stream. Check the provider's address. It began: " +
-             abridged(trimmed(body), 200)});
+             abridged_by_words(trimmed(body), 200)});
   }
 
   Task<> linger(HttpResponse& response) const {

@@ -54,7 +54,7 @@ Failure provider_failure(std::optional<int> status, std::string_view body) {
       classify(status ? *status : inner.value_or(is_refusal ? 400 : 0), lowered(body));
   auto message =
       status ? formatted("The provider answered {}", *status) : "The provider failed midway";
-  if (!words.empty()) message += ": " + abridged(words, kLongestMessage);
+  if (!words.empty()) message += ": " + abridged_by_words(words, kLongestMessage);
   if (!message.ends_with('.')) message += '.';
   return {.code = kind.code, .message = message + kind.remedy, .status = status};
 }

@@ -1,6 +1,7 @@
 #include "plugins/models/deepseek/plugin.hpp"
 
 #include <array>
+#include <cctype>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
@@ -15,7 +16,7 @@ namespace {
 constexpr std::array kEfforts{"none", "off", "low", "medium", "high", "xhigh", "max"};
 
 struct Config {
-  std::string base_url = "https://api.deepseek.com";
+  std::optional<std::string> base_url;
   std::string api_key_env = "DEEPSEEK_API_KEY";
   std::string default_model = "deepseek-flash";
   std::int64_t context_window = 1'048'576;
@@ -23,7 +24,8 @@ struct Config {
   Duration idle_timeout = std::chrono::minutes(5);
 
   static void describe(Fields<Config>& fields) {
-    fields.optional("baseUrl", &Config::base_url, "The address before /chat/completions.");
+    fields.optional("baseUrl", &Config::base_url,
+                    "If unset, DEEPSEEK_BASE_URL, or else DeepSeek's own.");
     fields.optional("apiKeyEnv", &Config::api_key_env, "The name of the variable with the key.");
     fields.optional("defaultModel", &Config::default_model, "The model if none is named.");
     fields.optional("contextWindow", &Config::context_window, "In tokens.").at_least(1);
@@ -34,7 +36,8 @@ struct Config {
 
 class DeepSeekAdapter final : public Adapter {
  public:
-  DeepSeekAdapter(Config config, Http& http) : config_(std::move(config)), http_(http) {}
+  DeepSeekAdapter(Config config, std::string url, Http& http)
+      : config_(std::move(config)), url_(std::move(url)), http_(http) {}
 
   Result<std::string> default_model() const override {
     return key().transform([this](const std::string&) { return config_.default_model; });
@@ -55,7 +58,7 @@ class DeepSeekAdapter final : public Adapter {
   Task<Finish> stream(const Request& request, const ChunkSink& sink, Stop stop) override {
     const auto secret = key();
     if (!secret) co_return Finish::failed(Failure::of(secret.error()));
-    HttpRequest post{.url = config_.base_url + "/chat/completions",
+    HttpRequest post{.url = url_,
                      .headers = {{"Authorization", "Bearer " + *secret},
                                  {"Content-Type", "application/json"},
                                  {"Accept", "text/event-stream"}},
@@ -81,21 +84,32 @@ class DeepSeekAdapter final : public Adapter {
   }
 
   Config config_;
+  std::string url_;
   Http& http_;
 };
 
-Result<> apply(Scope& scope, Config config, Llm& llm, Http& http) {
-  while (config.base_url.ends_with('/')) config.base_url.pop_back();
+Result<std::string> endpoint(const Config& config) {
+  auto url = config.base_url.value_or(
+      environment_variable("DEEPSEEK_BASE_URL").value_or("https://api.deepseek.com"));
+  while (url.ends_with('/')) url.pop_back();
   // Without a scheme, libcurl would choose plain HTTP and send the key in the clear.
-  if (const auto url = lowered(config.base_url);
-      !url.starts_with("https://") && !url.starts_with("http://")) {
-    return bad_setting("baseUrl",
-                       "must start with https:// or http://. By default it is DEEPSEEK_BASE_URL.");
+  if (lowered(url).starts_with("https://") || lowered(url).starts_with("http://"))
+    return url + "/chat/completions";
+  return bad_setting("baseUrl", "(or DEEPSEEK_BASE_URL) must start with https:// or http://.");
+}
+
+Result<> apply(Scope& scope, Config config, Llm& llm, Http& http) {
+  auto url = endpoint(config);
+  if (!url) return fail(url.error());
+  if (!std::ranges::all_of(config.api_key_env,
+                           [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
+    return bad_setting("apiKeyEnv", "must be the name of a variable, and not the key itself.");
   }
   if (environment_variable(config.api_key_env)) http.warm_up();
   scope.on(kChildEnvironment,
            [name = config.api_key_env](Environment& inherited) { inherited.erase(name); });
-  return llm.add(scope, "deepseek", std::make_unique<DeepSeekAdapter>(std::move(config), http));
+  return llm.add(scope, "deepseek",
+                 std::make_unique<DeepSeekAdapter>(std::move(config), std::move(*url), http));
 }
 
 }  // namespace

@@ -57,8 +57,8 @@ void ReplyDecoder::decode(std::string_view data, std::vector<Chunk>& out) {
   const auto event = error ? Json() : parser_.release();
   parser_.reset();
   if (!event.is_object()) {
-    failure_ = {"MALFORMED_RESPONSE",
-                "The provider sent an event that is not a JSON object: " + abridged(data, 200)};
+    failure_ = {"MALFORMED_RESPONSE", "The provider sent an event that is not a JSON object: " +
+                                          abridged_by_words(data, 200)};
     return;
   }
 
@@ -125,6 +125,7 @@ Finish ReplyDecoder::finish(std::vector<Chunk>& out) {
   if (usage_) out.emplace_back(UsageChunk{*usage_});
   if (failure_) return Finish::failed(*failure_);
   if (finish_reason_ == "length") return {FinishKind::max_tokens};
+  if (done_ && finish_reason_.empty()) finish_reason_ = "stop";
   if (finish_reason_.empty()) return failed("TRANSPORT", "The reply broke off before its end.");
   if (finish_reason_ == "content_filter") {
     return failed("CONTENT_FILTER",

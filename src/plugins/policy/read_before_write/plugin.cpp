@@ -13,7 +13,7 @@ class ReadBeforeWrite {
  public:
   explicit ReadBeforeWrite(Scope& scope) : seen_(scope) {
     scope.on(kFileObserved, [this](const FileObserved& each) {
-      seen_[each.agent][each.file.path] = each.version;
+      seen_.of(each.agent)[each.file.path] = each.version;
     });
     scope.on(kWriteIntent, std::bind_front(&ReadBeforeWrite::require_seen, this));
     scope.on(kEditIntent, std::bind_front(&ReadBeforeWrite::require_seen, this));
@@ -23,7 +23,7 @@ class ReadBeforeWrite {
   Task<Result<WriteCondition>> require_seen(const FileAccess& access, Next<WriteCondition> next) {
     if (auto others = co_await std::move(next)(); !others) co_return others;
     if (access.file.kind == FileKind::absent) co_return WriteCondition{.absent = true};
-    const auto& versions = seen_[access.agent];
+    const auto& versions = seen_.of(access.agent);
     const auto version = versions.find(access.file.path);
     if (version != versions.end()) co_return WriteCondition{.version = version->second};
     co_return fail("FS_NOT_OBSERVED",

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "async/offload.hpp"
 #include "base/file.hpp"
@@ -26,7 +27,8 @@ class LocalFs final : public Fs {
   }
 
   Task<Result<std::string>> spill(std::string name, std::string bytes) override {
-    if (!spill_folder_) {
+    // A command may have cleaned the temporary folder away.
+    if (!spill_folder_ || ::access(spill_folder_->path().c_str(), F_OK) != 0) {
       auto folder = TempFolder::create("rein");
       if (!folder) co_return file_error("The temporary folder", folder.error());
       spill_folder_.emplace(std::move(*folder));

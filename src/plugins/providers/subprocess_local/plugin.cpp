@@ -52,7 +52,7 @@ Environment inherited_environment(const Config& config) {
 /// Relative entries of PATH are passed over: they would run whatever the workspace has by that
 /// name.
 Result<std::string> find_program(const std::string& name, const Environment& environment) {
-  const auto program = name == "rg" ? runtime_file(name) : name;
+  auto program = name == "rg" ? runtime_file(name) : name;
   if (program.contains('/')) return program;
   const auto path = environment.find("PATH");
   const auto folders = (path == environment.end() ? "" : path->second) + ":/usr/bin:/bin";
@@ -80,11 +80,14 @@ class LocalSubprocess final : public Subprocess {
     if (!std::exchange(has_spawned_, true)) scope_.spawn(end_leftovers());
 
     co_await pump(**child, sink, std::move(stop));
+    const ProcessFamily family{.marker = marker + '\0', .session = (*child)->pid()};
     const bool stopped = !(*child)->exit_code();
     if (stopped) {
-      co_await end_family({.marker = marker + '\0', .session = (*child)->pid()});
+      co_await end_family(family);
       const Deadline deadline(std::chrono::seconds(1), {});
       co_await pump(**child, sink, deadline.stop());
+    } else if ((*child)->reap()) {
+      leftovers_.merge(co_await members_of(family));
     }
     for (auto& pipe : (*child)->take_open_pipes())
       scope_.spawn(discard_output(std::move(pipe), scope_.stop()));
@@ -128,7 +131,7 @@ class LocalSubprocess final : public Subprocess {
 
   Task<> end_leftovers() {
     co_await Condition().wait(scope_.stop());
-    co_await end_family({.marker = marker_name_ + '='});
+    co_await end_family({.marker = marker_name_ + '=', .known = leftovers_});
   }
 
   Scope& scope_;
@@ -136,6 +139,7 @@ class LocalSubprocess final : public Subprocess {
   std::optional<Environment> inherited_;
   /// Every descendant inherits this variable, which is how it is found later.
   std::string marker_name_ = "REIN_COMMAND_" + random_id();
+  std::set<Process> leftovers_;
   std::size_t commands_ = 0;
   bool has_spawned_ = false;
 };

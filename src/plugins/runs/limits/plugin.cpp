@@ -99,7 +99,7 @@ class Limits {
   }
 
   void set_alarm(Agent& agent) {
-    auto& alarm = alarms_[agent];
+    auto& alarm = alarms_.of(agent);
     if (alarm) alarm->request({.kind = StopCause::kDisposed});
     const auto left = time_left(agent);
     if (!left || agent.status() == Status::idle) return;

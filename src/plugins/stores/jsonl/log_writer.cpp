@@ -67,7 +67,11 @@ class LogFileWriter final : public LogWriter {
     co_return co_await offload([&]() -> Result<> {
       const auto frame = frame_of(lines_of(batch));
       const auto written = file_ ? append(frame) : create(frame);
-      if (written) return {};
+      if (written && !is_deleted()) return {};
+      if (written)
+        return fail(kStorageFailed,
+                    "The session log {} was deleted, and nothing runs without its log. Run again.",
+                    path_.string());
       return fail(kStorageFailed,
                   "The session log {} could not be written: {}. Nothing runs without its log: free "
                   "some space or mend the permissions, or point REIN_HOME elsewhere.",
@@ -76,6 +80,11 @@ class LogFileWriter final : public LogWriter {
   }
 
  private:
+  bool is_deleted() const {
+    struct stat status{};
+    return ::fstat(file_.descriptor(), &status) == 0 && status.st_nlink == 0;
+  }
+
   SystemResult<> append(std::string_view bytes) {
     const auto written = file_.write(bytes).and_then([&] { return file_.sync(); });
     if (written) size_ += static_cast<off_t>(bytes.size());

@@ -29,7 +29,7 @@ struct BashTool {
           "Run a command in a fresh bash, with no input and no terminal. Returns stdout and stderr "
           "together, and the exit code unless it is 0. The folder and variables do not carry over "
           "between calls. Long output is cut in the middle and saved to a file. Start a server "
-          "with & and redirect its output."};
+          "with & and redirect its output. Variables named like secrets are unset."};
 
   struct Args {
     std::string command;

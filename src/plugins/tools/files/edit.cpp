@@ -35,9 +35,9 @@ Result<Spliced> edited(const std::string& bytes, const EditArgs& args) {
   const Encoding encoding(args.encoding, bytes);
   const Replacement replacement{args.old_string, args.new_string, args.replace_all};
   if (!encoding.converts()) {
-    return encoding.check_mixing(bytes, args.old_string + args.new_string).and_then([&] {
-      return splice(bytes, replacement);
-    });
+    return encoding.check_mixing(bytes, args.old_string + args.new_string)
+        .and_then([&] { return encoding.check_match(bytes, args.old_string); })
+        .and_then([&] { return splice(bytes, replacement); });
   }
   const auto text = encoding.decode(bytes);
   if (!text) return fail(text.error());

@@ -55,6 +55,20 @@ Result<Converted> convert(std::string input, const std::string& to, const std::s
   return Converted{.output = std::move(output)};
 }
 
+/// "le" or "be" if the content starts with the mark of UTF-16 or UTF-32.
+std::string_view marked_byte_order(std::string_view content) {
+  using namespace std::string_view_literals;
+  if (content.starts_with("\xFF\xFE")) return "le";
+  return content.starts_with("\xFE\xFF") || content.starts_with("\0\0\xFE\xFF"sv) ? "be" : "";
+}
+
+std::unexpected<Error> needs_encoding(std::string_view cause) {
+  return fail(kBadEncoding,
+              "The file is not UTF-8, and {}, so nothing was changed. Pass its encoding as "
+              "\"encoding\", or \"UTF-8\" to have your text taken as it is.",
+              cause);
+}
+
 }  // namespace
 
 Encoding::Encoding(const std::optional<std::string>& name, std::string_view content)
@@ -62,9 +76,7 @@ Encoding::Encoding(const std::optional<std::string>& name, std::string_view cont
   if (name_ == "utf-8" || name_ == "utf8") name_.clear();
   if (name_ == "latin-1") name_ = "latin1";
   if (name_ == "utf-16" || name_ == "utf16" || name_ == "utf-32" || name_ == "utf32") {
-    if (content.starts_with("\xFF\xFE")) name_ += "le";
-    if (content.starts_with("\xFE\xFF") || content.starts_with(std::string_view("\0\0\xFE\xFF", 4)))
-      name_ += "be";
+    name_ += marked_byte_order(content);
   }
 }
 
@@ -89,11 +101,22 @@ Result<std::string> Encoding::encode(std::string text) const {
 }
 
 Result<> Encoding::check_mixing(std::string_view content, std::string_view added) const {
-  if (is_named_ || is_ascii(added) || is_utf8(content)) return {};
-  return fail(
-      kBadEncoding,
-      "The file is not UTF-8 and your text is not plain ASCII, so nothing was changed. Pass "
-      "the file's encoding as \"encoding\", or \"UTF-8\" to write your text as it is.");
+  if (is_named_) return {};
+  if (!marked_byte_order(content).empty()) return needs_encoding("starts as UTF-16 does");
+  if (!is_ascii(added) && !is_utf8(content)) return needs_encoding("your text is not plain ASCII");
+  return {};
+}
+
+Result<> Encoding::check_match(std::string_view content, std::string_view wanted) const {
+  constexpr char kLowestTrailByte = '0';
+  if (is_named_ || wanted.front() < kLowestTrailByte || is_utf8(content)) return {};
+  const auto line = wanted.substr(0, wanted.find_first_of("\r\n"));
+  for (auto at = content.find(line, 1); at != std::string_view::npos;
+       at = content.find(line, at + 1)) {
+    if (!is_ascii(content.substr(at - 1, 1)))
+      return needs_encoding("the match may start inside a character");
+  }
+  return {};
 }
 
 }  // namespace rein

@@ -23,8 +23,12 @@ class Encoding {
   Result<std::string> decode(std::string bytes) const;
   Result<std::string> encode(std::string text) const;
 
-  /// Refuses to put UTF-8 into a file that is something else, unless the caller named an encoding.
+  // With no encoding named, these refuse a change that could garble a file that is not UTF-8.
+
+  /// For text that is to go into the file.
   Result<> check_mixing(std::string_view content, std::string_view added) const;
+  /// For ASCII that is to be replaced, which in GBK or Shift JIS may be half of a character.
+  Result<> check_match(std::string_view content, std::string_view wanted) const;
 
  private:
   std::string name_;

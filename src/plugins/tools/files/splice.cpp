@@ -12,6 +12,8 @@ namespace rein {
 namespace {
 
 constexpr std::size_t kMostPlacesNamed = 10;
+/// How far past deleted lines to look for one that stays, which keeps a large edit linear.
+constexpr std::ptrdiff_t kLookAhead = 200;
 constexpr auto kNowhere = std::string_view::npos;
 
 std::string with_lf(std::string_view text) { return replaced(text, "\r\n", "\n"); }
@@ -106,12 +108,12 @@ void append_with_line_ends(std::string& out, std::string_view to, std::string_vi
   auto unmatched = old_lines.begin();
   const auto new_lines = split(to.substr(0, to.rfind('\n') + 1), '\n');
   for (std::size_t i = 0; i < new_lines.size(); ++i) {
+    const auto horizon = std::ranges::next(unmatched, kLookAhead, old_lines.end());
     // With as many lines as before they pair off. Otherwise a line is known by its text.
-    const auto same =
-        new_lines.size() == old_lines.size()
-            ? old_lines.begin() + static_cast<std::ptrdiff_t>(i)
-            : std::ranges::find(unmatched, old_lines.end(), new_lines[i], &Line::text);
-    if (same != old_lines.end()) {
+    const auto same = new_lines.size() == old_lines.size()
+                          ? old_lines.begin() + static_cast<std::ptrdiff_t>(i)
+                          : std::ranges::find(unmatched, horizon, new_lines[i], &Line::text);
+    if (same != horizon) {
       is_crlf = same->is_crlf;
       unmatched = same + 1;
     }

@@ -12,8 +12,8 @@ struct GlobTool {
   static constexpr ToolInfo kInfo{
       .name = "glob",
       .description =
-          "List the files whose path matches a glob, newest first. Folders that git ignores are "
-          "searched only if nothing else matches, or if path names one.",
+          "List the files whose path matches a glob, newest first. What git ignores is listed only "
+          "if nothing else matches, or if you name its folder.",
       .mode = ToolMode::parallel};
 
   struct Args {
@@ -30,16 +30,13 @@ struct GlobTool {
   };
 
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
-    const auto root = co_await ripgrep.root(call, args.path);
+    const auto root = co_await ripgrep.root(call, args.path, args.pattern);
     if (!root) co_return fail(root.error());
     if (root->target != ".") {
       co_return fail(kInvalidArguments,
                      "The parameter \"path\" must be a folder, and it is a file.");
     }
-    std::vector<std::string> options{"--files", "--sortr=modified"};
-    // As a glob, "everything" would also bring back the ignored folders.
-    if (args.pattern != "*" && args.pattern != "**" && args.pattern != "**/*")
-      options.push_back(root->glob(args.pattern));
+    std::vector<std::string> options{"--files", "--follow", "--sortr=modified"};
     auto found = co_await ripgrep.run(*root, options, call.stop);
     if (found && found->output.empty() && found->caveat.empty()) {
       options.emplace_back("--no-ignore");

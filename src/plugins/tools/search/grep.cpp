@@ -41,7 +41,7 @@ struct GrepTool {
     static void describe(Fields<Args>& fields) {
       fields
           .required("pattern", &Args::pattern,
-                    "Matched within a line. Start with (?i) to ignore case.")
+                    "Matched within a line, unless it has \\n. Start with (?i) to ignore case.")
           .not_empty();
       fields.optional("path", &Args::path,
                       "The file or folder to search, if not the working folder.");
@@ -51,20 +51,31 @@ struct GrepTool {
   };
 
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
-    const auto root = co_await ripgrep.root(call, args.path);
+    const auto root = co_await ripgrep.root(call, args.path, args.include);
     if (!root) co_return fail(root.error());
     std::vector<std::string> options{
         "--null",        "--line-number",           "--with-filename",
         "--crlf",        "--max-columns=500",       "--max-columns-preview",
         "--engine=auto", "--regexp=" + args.pattern};
-    if (!args.include.empty()) options.push_back(root->glob(args.include));
+    if (args.pattern.contains("\\n") || args.pattern.contains('\n'))
+      options.emplace_back("--multiline");
     const auto found = co_await ripgrep.run(*root, std::move(options), call.stop);
     if (!found) co_return fail(found.error());
     const auto text = found->output.empty()
-                          ? "No matches."
+                          ? co_await explain_nothing(*root, call.stop)
                           : co_await ripgrep.present(sorted_matches(*root, found->output),
                                                      kMostMatches, "matches");
     co_return ToolOutput::text(text + found->caveat);
+  }
+
+  Task<std::string> explain_nothing(const SearchRoot& root, Stop stop) const {
+    if (root.filter.empty()) co_return "No matches.";
+    const auto files = co_await ripgrep.run(root, {"--files"}, std::move(stop));
+    if (!files || !files->output.empty()) co_return "No matches.";
+    co_return formatted(
+        "Nothing was searched: under {}, \"include\" matches no file that git does not ignore. It "
+        "is one glob, relative to path, such as *.{{js,py}}.",
+        root.folder);
   }
 
   Ripgrep ripgrep;

@@ -31,6 +31,18 @@ struct Collector {
   std::string errors;
 };
 
+/// A file type is used where it can be, because `--glob` also brings back ignored files.
+std::vector<std::string> filter_for(std::string_view glob, bool is_anchored) {
+  auto name = glob;
+  if (name.starts_with("**/")) name.remove_prefix(3);
+  if (name.empty() || name == "**") return {};
+  if (name.contains('/') || name.contains(':') || name.starts_with('!'))
+    return {formatted("--glob={}", glob)};
+  std::vector<std::string> filter{formatted("--type-add=wanted:{}", name), "--type=wanted"};
+  if (is_anchored && name == glob) filter.emplace_back("--max-depth=1");
+  return filter;
+}
+
 }  // namespace
 
 std::string SearchRoot::shown(std::string_view printed) const {
@@ -38,16 +50,19 @@ std::string SearchRoot::shown(std::string_view printed) const {
   return prefix + std::string(printed);
 }
 
-std::string SearchRoot::glob(std::string_view pattern) const {
-  // A leading slash anchors a glob to the folder.
-  if (pattern.starts_with(folder + '/')) pattern.remove_prefix(folder.size());
-  if (pattern.starts_with("./")) pattern.remove_prefix(1);
-  return "--glob=" + std::string(pattern);
-}
-
-Task<Result<SearchRoot>> Ripgrep::root(const ToolCall& call,
-                                       std::optional<std::string> path) const {
-  const auto place = co_await fs_.stat(call.absolute(path.value_or(".")));
+Task<Result<SearchRoot>> Ripgrep::root(const ToolCall& call, std::optional<std::string> path,
+                                       std::string glob) const {
+  auto place = co_await fs_.stat(glob.starts_with('/') ? "/" : call.absolute(path.value_or(".")));
+  // Folders that the glob starts with are entered by name. That reaches "..", links, and names
+  // with brackets, none of which a glob would match.
+  const bool is_anchored = glob.contains('/');
+  while (place && place->kind == FileKind::folder && glob.contains('/')) {
+    const auto slash = glob.find('/');
+    auto inner = co_await fs_.stat(std::filesystem::path(place->path) / glob.substr(0, slash));
+    if (!inner || inner->kind != FileKind::folder) break;
+    place = std::move(inner);
+    glob.erase(0, slash + 1);
+  }
   if (!place) co_return fail(place.error());
   if (place->kind == FileKind::absent) co_return missing_file(place->path);
   if (place->kind == FileKind::other) {
@@ -60,7 +75,8 @@ Task<Result<SearchRoot>> Ripgrep::root(const ToolCall& call,
   co_return SearchRoot{
       .folder = folder,
       .target = is_folder ? "." : "./" + std::filesystem::path(place->path).filename().string(),
-      .prefix = call.relative(folder / "")};
+      .prefix = call.relative(folder / ""),
+      .filter = filter_for(glob, is_anchored)};
 }
 
 Task<Result<Found>> Ripgrep::run(const SearchRoot& root, std::vector<std::string> options,
@@ -69,6 +85,7 @@ Task<Result<Found>> Ripgrep::run(const SearchRoot& root, std::vector<std::string
       .argv = {"rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-messages"},
       .cwd = root.folder};
   command.argv.append_range(options);
+  command.argv.append_range(root.filter);
   // The last glob that matches decides, so these follow the model's.
   command.argv.insert(command.argv.end(), {"--glob=!.git", "--glob=!.hg", "--glob=!.svn",
                                            "--glob=!.jj", "--", root.target});

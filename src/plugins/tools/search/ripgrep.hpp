@@ -19,9 +19,10 @@ struct SearchRoot {
   /// What makes a path that it prints relative to the working folder.
   std::string prefix;
 
+  /// Ripgrep's options for which files count.
+  std::vector<std::string> filter;
+
   std::string shown(std::string_view printed) const;
-  /// `pattern` as a glob from `folder`, however the model wrote it.
-  std::string glob(std::string_view pattern) const;
 };
 
 struct Found {
@@ -35,7 +36,9 @@ class Ripgrep {
  public:
   Ripgrep(Subprocess& subprocess, Fs& fs) : subprocess_(subprocess), fs_(fs) {}
 
-  Task<Result<SearchRoot>> root(const ToolCall& call, std::optional<std::string> path) const;
+  /// The files under `path` that match `glob`, which may be empty.
+  Task<Result<SearchRoot>> root(const ToolCall& call, std::optional<std::string> path,
+                                std::string glob) const;
 
   /// Includes hidden files, and leaves out version control folders and what is ignored.
   Task<Result<Found>> run(const SearchRoot& root, std::vector<std::string> options,
