@@ -10,6 +10,11 @@ install(FILES README.md LICENSE DESTINATION .)
 install(PROGRAMS ${RIPGREP} DESTINATION runtime)
 install(CODE "set(curl_library \"${curl_library}\")")
 install(CODE [[
+  # The toolchain's compiler adds its own library folder, which a user's machine does not have.
+  file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/rein)
+  if(POLICY CMP0207)
+    cmake_policy(SET CMP0207 NEW)
+  endif()
   file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${curl_library} RESOLVED_DEPENDENCIES_VAR needed
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
   file(INSTALL ${needed} DESTINATION ${CMAKE_INSTALL_PREFIX}/runtime FOLLOW_SYMLINK_CHAIN)

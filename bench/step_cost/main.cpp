@@ -10,17 +10,17 @@ namespace rein::testing {
 namespace {
 
 constexpr int kMeasuredSteps = 50;
-constexpr std::size_t kVisibleMessages = 9;
+constexpr std::size_t kKeptMessages = 8;
 
 /// Folds the oldest messages into one, as compaction does.
 void keep_window(Session& session) {
   const auto nodes = session.surface().nodes();
-  if (nodes.size() <= kVisibleMessages) return;
+  if (nodes.size() <= kKeptMessages + 2) return;
   // The first is the environment, which would be sent again if it were hidden.
   std::vector<Seq> hidden;
-  for (const auto& node : nodes.subspan(1, nodes.size() - kVisibleMessages))
+  for (const auto& node : nodes.subspan(1, nodes.size() - kKeptMessages - 1))
     hidden.push_back(node.seq);
-  hidden.push_back(nodes[hidden.size() + 1].seq);
+
   session.append(UserMessage{plugin_message("bench", "Earlier work.")},
                  Placement{{{hidden.front(), hidden.back()}}, hidden});
 }

@@ -95,6 +95,10 @@ Result<> apply_change(Row& row, const Change& change, const Place& entry) {
     if (settings.value.is_null() || settings.value.is_object()) continue;
     return settings.mistake(formatted(R"(row "{}": "{}" must hold keys and values.)", row.id, key));
   }
+  if (!change.disabled && entry.value.get_object().contains("disabled")) {
+    return entry.at("disabled")
+        .mistake(formatted(R"(row "{}": "disabled" needs true or false.)", row.id));
+  }
   if (change.config.is_object() || (change.name && *change.name != row.name)) {
     row.config.clear();
     forget_origins(row, "config");

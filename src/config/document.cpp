@@ -84,7 +84,9 @@ Result<Document> parse_document(std::string_view file, const std::string& yaml) 
   Document document;
   Converter converter(file, document.origins);
   try {
-    for (const auto& node : YAML::LoadAll(yaml)) {
+    // YAML ends a line at a lone CR too, and yaml-cpp does not.
+    for (const auto& node :
+         YAML::LoadAll(yaml.contains('\n') ? yaml : replaced(yaml, "\r", "\n"))) {
       if (node.IsNull()) continue;
       if (document.value.is_null()) {
         document.value = converter.convert(node, "", 0);

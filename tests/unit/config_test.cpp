@@ -53,8 +53,9 @@ TEST(Compose, AFileIsTheSameHoweverItWasSaved) {
   const std::string patch =
       "- id: store\n  disabled: true\n  config:\n    text: |\n      a\n      b\n";
   for (const auto& variant :
-       {patch, replaced(patch, "\n", "\r\n"), "\xEF\xBB\xBF" + patch, "\n\n---\n" + patch + "\n\n",
-        replaced(patch, "true", "True"), replaced(patch, "true", "yes"), "[]\n---\n" + patch}) {
+       {patch, replaced(patch, "\n", "\r"), replaced(patch, "\n", "\r\n"), "\xEF\xBB\xBF" + patch,
+        "\n\n---\n" + patch + "\n\n", replaced(patch, "true", "True"),
+        replaced(patch, "true", "yes"), "[]\n---\n" + patch}) {
     EXPECT_EQ(config_after(variant), R"({"text":"a\nb\n"})") << variant;
     EXPECT_TRUE(rows_after(variant).value().at(0).disabled) << variant;
   }
@@ -70,6 +71,7 @@ TEST(Compose, AMistakeNamesFileLineAndRow) {
   EXPECT_THAT(error_after("- id: store\n  config: 3\n"), HasSubstr(R"(p.yml:2: row "store")"));
   EXPECT_THAT(error_after("- insert:\n    - id: store\n"),
               AllOf(HasSubstr("p.yml:2"), HasSubstr("base.yml:2")));
+  EXPECT_THAT(error_after("- id: store\n  disabled:\n"), HasSubstr("true or false"));
   EXPECT_THAT(error_after("- inserts: []\n"), HasSubstr(R"(Did you mean "insert"?)"));
   EXPECT_THAT(error_after("id: store\n"), HasSubstr(R"(Start each entry with "- ")"));
   EXPECT_THAT(error_after("- id: store\n  id: other\n"),

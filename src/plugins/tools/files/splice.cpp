@@ -60,9 +60,15 @@ class Walk {
   /// The real bytes of the copy's next `size`.
   std::string_view take(std::size_t size) {
     const auto start = position_;
-    position_ += hides_cr_ ? 0 : size;
-    for (; hides_cr_ && size > 0; --size)
+    while (hides_cr_ && size > 0) {
+      const auto plain = std::min(size, text_.substr(position_, size).find('\r'));
+      position_ += plain;
+      size -= plain;
+      if (size == 0) break;
       position_ += text_.substr(position_).starts_with("\r\n") ? 2U : 1U;
+      --size;
+    }
+    position_ += size;
     return text_.substr(start, position_ - start);
   }
 
