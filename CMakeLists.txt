@@ -18,6 +18,7 @@ find_path(BOOST_HEADERS boost/hash2/xxhash.hpp REQUIRED)
 find_library(ZSTD NAMES libzstd.a zstd REQUIRED)
 find_library(YAML_CPP NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_program(RIPGREP rg REQUIRED)
+find_program(BUBBLEWRAP bwrap REQUIRED)
 
 include(cmake/embed.cmake)
 embed_files(embedded_files.cpp bundles/* prompts/* examples/demo/*)

@@ -4,6 +4,7 @@ dependencies:
   - _openmp_mutex=4.5=20_gnu
   - binutils=2.46.1=default_h4852527_103
   - binutils_impl_linux-64=2.46.1=default_hfdba357_103
+  - bubblewrap=0.11.1=h008f793_0
   - bzip2=1.0.8=hda65f42_10
   - c-ares=1.34.8=hebe6cf0_2
   - ca-certificates=2026.10.18=hbd8a1cb_0
@@ -34,6 +35,7 @@ dependencies:
   - krb5=1.22.2=hbc21106_2
   - ld_impl_linux-64=2.46.1=default_hbd61a6d_103
   - libboost-headers=1.91.0=ha770c72_0
+  - libcap=2.77=hd0affe5_1
   - libclang-cpp22.1=22.1.0=default_h99862b1_0
   - libclang-cpp23.1=23.1.3=default_h0acdd01_1
   - libclang13=23.1.3=default_hf5bde5f_1

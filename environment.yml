@@ -18,6 +18,7 @@ dependencies:
   - yaml-cpp-static=0.8
   - cli11=2
   - ripgrep=15
+  - bubblewrap=0.11
   # Tests, benchmarks and linters.
   - gtest=1
   - gmock=1

@@ -1,6 +1,7 @@
 # An agent with a model and a log, and no tools. A row with no name has the plugin of its id.
 - insert:
     - id: http
+    - id: credentials
     - id: llm
     - id: llm-deepseek
     - id: clock
@@ -10,5 +11,7 @@
     - id: prompt
     - id: agent-loop
     - id: api
+    - id: approvals
+    - id: redaction
     - id: retry
     - id: limits

@@ -1,13 +1,15 @@
 # What makes it a coding agent: files, a shell, their tools and the prompt.
 - insert:
+    - id: sandbox
     - id: fs
-      name: fs-local
+      name: fs-sandbox
     - id: subprocess
-      name: subprocess-local
+      name: subprocess-sandbox
     - id: shell
       name: shell-bash
     - id: system-prompt
     - id: runtime-context
+    - id: permissions
     - id: read-before-write
     - id: result-limit
     - id: tool-read
@@ -16,3 +18,4 @@
     - id: tool-glob
     - id: tool-grep
     - id: tool-bash
+    - id: tool-request-access

@@ -1,4 +1,7 @@
 # The scripted model that `rein demo` plays on examples/demo when no other is configured.
+- id: sandbox
+  append:
+    optionalFor: [replay]
 - insert:
     - id: llm-replay
       config:

@@ -1,5 +1,6 @@
 #include "api/api.hpp"
 
+#include "api/questions.hpp"
 #include "api/run_summary.hpp"
 #include "base/text.hpp"
 #include "seams/llm.hpp"
@@ -16,6 +17,7 @@ class MethodTable final : public Api {
     add(&MethodTable::create);
     add(&MethodTable::prompt);
     add(&MethodTable::cancel);
+    add(&MethodTable::answer);
     add(&MethodTable::wait);
     add(&MethodTable::close);
     scope.on(kAgentDisposed, [this](Agent& agent) { sessions_.erase(agent.session().id()); });
@@ -42,6 +44,7 @@ class MethodTable final : public Api {
   struct Open {
     std::shared_ptr<Agent> agent;
     std::shared_ptr<RunSummary> summary;
+    std::shared_ptr<Questions> questions;
   };
 
   template <class Method>
@@ -77,8 +80,10 @@ class MethodTable final : public Api {
 
     const auto agent = agents_.create({.cwd = std::move(params.cwd), .model = *model});
     const auto summary = std::make_shared<RunSummary>(agent->scope());
-    agent->scope().defer([summary] {});
-    sessions_.emplace(agent->session().id(), Open{agent, summary});
+    const auto questions =
+        params.interactive ? std::make_shared<Questions>(agent->scope()) : nullptr;
+    agent->scope().defer([summary, questions] {});
+    sessions_.emplace(agent->session().id(), Open{agent, summary, questions});
     co_return SessionInfo{agent->session().id(), *model};
   }
 
@@ -95,6 +100,13 @@ class MethodTable final : public Api {
     open->agent->cancel({StopCause::kUser, std::move(params.reason)},
                         params.keep_queued ? Queued::keep : Queued::discard);
     co_return Empty{};
+  }
+
+  Task<Result<Empty>> answer(AnswerApproval params) {
+    const auto open = find(params.session_id);
+    if (!open) co_return fail(open.error());
+    if (open->questions && open->questions->answer(params.decision)) co_return Empty{};
+    co_return fail(kInvalidParams, "No question {} is waiting for an answer.", params.decision.id);
   }
 
   Task<Result<RunResult>> wait(AwaitIdle params) {

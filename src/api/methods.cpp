@@ -9,6 +9,7 @@ void SessionInfo::describe(Fields<SessionInfo>& fields) {
 
 void CreateSession::describe(Fields<CreateSession>& fields) {
   fields.required("cwd", &CreateSession::cwd, "The absolute path of the folder to work in.");
+  fields.optional("interactive", &CreateSession::interactive);
 }
 
 void SentPrompt::describe(Fields<SentPrompt>& fields) {
@@ -25,6 +26,11 @@ void CancelTurn::describe(Fields<CancelTurn>& fields) {
   fields.required("sessionId", &CancelTurn::session_id);
   fields.optional("reason", &CancelTurn::reason);
   fields.optional("keepQueued", &CancelTurn::keep_queued);
+}
+
+void AnswerApproval::describe(Fields<AnswerApproval>& fields) {
+  fields.required("sessionId", &AnswerApproval::session_id);
+  fields.required("decision", &AnswerApproval::decision);
 }
 
 void RunResult::describe(Fields<RunResult>& fields) {

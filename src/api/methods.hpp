@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "seams/agents.hpp"
+#include "session/audit_events.hpp"
 #include "session/core_events.hpp"
 
 namespace rein {
@@ -21,6 +22,8 @@ struct CreateSession {
   static constexpr std::string_view kMethod = "session/create";
   using Reply = SessionInfo;
   std::string cwd;
+  /// Whether this front end answers `approval/asked` events. If not, each is a denial.
+  bool interactive = false;
   static void describe(Fields<CreateSession>& fields);
 };
 
@@ -45,6 +48,14 @@ struct CancelTurn {
   std::string reason;
   bool keep_queued = false;
   static void describe(Fields<CancelTurn>& fields);
+};
+
+struct AnswerApproval {
+  static constexpr std::string_view kMethod = "approval/answer";
+  using Reply = Empty;
+  std::string session_id;
+  ApprovalDecided decision;
+  static void describe(Fields<AnswerApproval>& fields);
 };
 
 enum class Level : std::uint8_t { stopped, done };

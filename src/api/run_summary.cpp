@@ -1,5 +1,7 @@
 #include "api/run_summary.hpp"
 
+#include "base/text.hpp"
+
 namespace rein {
 namespace {
 
@@ -19,18 +21,29 @@ std::pair<Reason, std::string> explain(const EndReason& end) {
     case EndKind::aborted:
       break;
   }
+  if (cause.kind == StopCause::kFailure) return {Reason::error, cause.reason};
   return {cause.kind == StopCause::kLimit ? Reason::limit : Reason::cancelled, cause.reason};
 }
 
 }  // namespace
 
 RunSummary::RunSummary(Scope& agent_scope) {
-  project<TurnStart>(agent_scope, [this](Session&, const TurnStart&) { last_words_.reset(); });
+  project<TurnStart>(agent_scope, [this](Session&, const TurnStart&) {
+    last_words_.reset();
+    unanswered_.clear();
+  });
+  project<ApprovalAsked>(agent_scope, [this](Session&, const ApprovalAsked& asked) {
+    last_asked_ = formatted("{} ({})", asked.target, name_of(asked.right));
+  });
+  project<ApprovalDecided>(agent_scope, [this](Session&, const ApprovalDecided& decided) {
+    if (decided.verdict == Verdict::unavailable) unanswered_ = last_asked_;
+  });
   project<TurnEnd>(agent_scope, [this](Session&, const TurnEnd& end) { end_ = end.reason; });
   project<AssistantMessage>(agent_scope, [this](Session&, const AssistantMessage& reply) {
     last_words_ = reply.message;
   });
   project<ToolResult>(agent_scope, [this](Session&, const ToolResult& result) {
+    if (!result.error) unanswered_.clear();
     const auto path = text_of(member(result.meta, "changed"));
     if (!path.empty()) files_changed_.emplace(path);
   });
@@ -44,6 +57,13 @@ RunResult RunSummary::result(const Session& session, const Result<>& durable) co
                    .files_changed = {files_changed_.begin(), files_changed_.end()}};
   const auto end = durable ? end_ : EndReason::failed(Failure::of(durable.error()));
   if (end) std::tie(result.reason, result.detail) = explain(*end);
+  if (result.reason == Reason::completed && !unanswered_.empty()) {
+    result.reason = Reason::blocked;
+    result.detail = formatted(
+        "It needed an approval that nobody could give: {}. Run it at a terminal, or give the right "
+        "with --allow, --add-dir or --allow-net.",
+        unanswered_);
+  }
   if (result.reason == Reason::completed) result.level = Level::done;
   return result;
 }

@@ -22,6 +22,9 @@ class RunSummary {
  private:
   std::optional<EndReason> end_;
   MessagePtr last_words_;
+  std::string last_asked_;
+  /// What nobody was there to approve, unless a call has succeeded since.
+  std::string unanswered_;
   std::set<std::string> files_changed_;
 };
 

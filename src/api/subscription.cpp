@@ -1,5 +1,7 @@
 #include "api/subscription.hpp"
 
+#include "seams/tool.hpp"
+
 namespace rein {
 namespace {
 
@@ -14,6 +16,9 @@ std::shared_ptr<Subscription> Subscription::open(std::shared_ptr<Agent> agent, S
   const std::weak_ptr weak = subscription;
   scope.on(kSessionEvent, [weak](const Logged& logged) {
     if (const auto self = weak.lock()) self->hear(logged.event);
+  });
+  scope.on(kToolOutput, [weak](std::string_view bytes) {
+    if (const auto self = weak.lock(); self && self->on_output) self->on_output(bytes);
   });
   scope.defer([weak] {
     if (const auto self = weak.lock()) {

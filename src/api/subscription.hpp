@@ -22,6 +22,9 @@ class Subscription {
   /// The next events, waiting for some. Empty when the session is closed and all have been read.
   Task<Result<std::vector<Event>>> next();
 
+  /// Is given what a running tool writes, as it comes. That is not an event, and may be missed.
+  std::function<void(std::string_view)> on_output;
+
  private:
   void hear(const Event& event);
   Task<Result<std::vector<Event>>> read_stored();

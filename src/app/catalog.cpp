@@ -9,14 +9,20 @@
 #include "plugins/models/deepseek/plugin.hpp"
 #include "plugins/models/replay/plugin.hpp"
 #include "plugins/models/retry/plugin.hpp"
+#include "plugins/policy/approvals/plugin.hpp"
+#include "plugins/policy/permissions/plugin.hpp"
 #include "plugins/policy/read_before_write/plugin.hpp"
+#include "plugins/policy/redaction/plugin.hpp"
+#include "plugins/providers/credentials/plugin.hpp"
 #include "plugins/providers/fs_local/plugin.hpp"
+#include "plugins/providers/sandbox/plugin.hpp"
 #include "plugins/providers/shell_bash/plugin.hpp"
 #include "plugins/providers/subprocess_local/plugin.hpp"
 #include "plugins/runs/limits/plugin.hpp"
 #include "plugins/stores/jsonl/plugin.hpp"
 #include "plugins/tools/bash/plugin.hpp"
 #include "plugins/tools/files/plugin.hpp"
+#include "plugins/tools/request_access/plugin.hpp"
 #include "plugins/tools/search/plugin.hpp"
 
 namespace rein {
@@ -40,15 +46,23 @@ std::vector<Plugin> built_in_plugins() {
       fs_local_plugin(),
       subprocess_local_plugin(),
       shell_bash_plugin(),
+      credentials_plugin(),
+      sandbox_plugin(),
+      fs_sandbox_plugin(),
+      subprocess_sandbox_plugin(),
       // Tools.
       bash_tool_plugin(),
       edit_tool_plugin(),
       glob_tool_plugin(),
       grep_tool_plugin(),
       read_tool_plugin(),
+      request_access_tool_plugin(),
       write_tool_plugin(),
       // Context and policy.
+      approvals_plugin(),
       limits_plugin(),
+      permissions_plugin(),
+      redaction_plugin(),
       read_before_write_plugin(),
       result_limit_plugin(),
       runtime_context_plugin(),

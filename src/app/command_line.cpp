@@ -9,34 +9,103 @@
 namespace rein {
 namespace {
 
+enum class Takes : std::uint8_t { one, many, none };
+
 struct FlagInfo {
-  SettingFlag setting;
+  const char* flag;
+  const char* row;
+  const char* key;
+  Takes takes;
   const char* placeholder;
   const char* help;
 };
 
+constexpr auto kFlags = std::to_array<FlagInfo>({
+    {"--model", "llm", "model", Takes::one, "PROVIDER/MODEL", "Such as deepseek/deepseek-flash"},
+    {"--effort", "llm", "effort", Takes::one, "LEVEL",
+     "How hard it thinks: none, low, high or max"},
+    {"--max-steps", "limits", "maxSteps", Takes::one, "N", "Stop after this many model requests"},
+    {"--max-tokens", "limits", "maxTokens", Takes::one, "N",
+     "Stop at this many tokens, in and out"},
+    {"--max-time", "limits", "maxTime", Takes::one, "TIME",
+     "Stop after this long, such as 90s or 30m"},
+    {"--sandbox", "sandbox", "mode", Takes::one, "MODE",
+     "read-only, workspace-write (the default) or danger-full-access"},
+    {"--allow-partial-sandbox", "sandbox", "allowPartial", Takes::none, "",
+     "Accept weaker confinement if the full one is not to be had"},
+    {"--add-dir", "sandbox", "addDirs", Takes::many, "DIR", "Another folder to write to"},
+    {"--allow-net", "sandbox", "allowNet", Takes::many, "HOST[:PORT]",
+     "A host to reach; also *.DOMAIN, registries or localhost:PORT"},
+    {"--publish", "sandbox", "publish", Takes::many, "[OUTSIDE:]PORT",
+     "Make a port of the sandbox reachable on localhost"},
+    {"--credential", "sandbox", "credentials", Takes::many, "NAME@HOST",
+     "Have the proxy add this credential to requests for that host"},
+    {"--keep-services", "sandbox", "keepServices", Takes::none, "",
+     "Leave background processes running at the end"},
+    {"--allow", "permissions", "allow", Takes::many, "RULE",
+     "Do not ask before calls like bash(git push *)"},
+    {"--ask", "permissions", "ask", Takes::many, "RULE", "Ask before calls like edit(src/**)"},
+    {"--deny", "permissions", "deny", Takes::many, "RULE", "Never run such calls"},
+});
+
 void add_composition_flags(CLI::App& command, Invocation& invocation) {
-  const std::array<FlagInfo, 5> flags{{
-      {{"--model", "llm", "model"}, "PROVIDER/MODEL", "The model, such as deepseek/deepseek-flash"},
-      {{"--effort", "llm", "effort"}, "LEVEL", "How hard it thinks: none, low, high or max"},
-      {{"--max-steps", "limits", "maxSteps"}, "N", "Stop after this many model requests"},
-      {{"--max-tokens", "limits", "maxTokens"}, "N", "Stop at this many tokens, in and out"},
-      {{"--max-time", "limits", "maxTime"}, "TIME", "Stop after this long, such as 90s or 30m"},
-  }};
-  for (const auto& info : flags) {
-    const auto take = [&invocation, setting = info.setting](const std::string& value) {
-      invocation.settings.push_back({setting.flag, setting.row, setting.key, value});
+  for (const auto& info : kFlags) {
+    const auto set = [&invocation, &info](Json value) {
+      invocation.settings.push_back({info.flag, info.row, info.key, std::move(value)});
     };
-    command.add_option_function<std::string>(info.setting.flag, take, info.help)
+    if (info.takes == Takes::none) {
+      command.add_flag_callback(info.flag, [set] { set(true); }, info.help);
+      continue;
+    }
+    const auto take = [set, &info](const std::string& text) {
+      set(info.takes == Takes::many ? JsonArray(1, Json(text)) : Json(text));
+    };
+    command.add_option_function<std::string>(info.flag, take, info.help)
         ->type_name(info.placeholder)
-        ->take_last();
+        ->trigger_on_parse();
   }
   command.add_option("--profile", invocation.profile, "A folder under profiles/ in rein's home")
       ->type_name("NAME")
       ->take_last();
-  command.add_option("--patch", invocation.patch_files, "A patch to apply; may be repeated")
+  command.add_option("--patch", invocation.patch_files, "A patch to apply")
       ->type_name("FILE")
       ->allow_extra_args(false);
+}
+
+void add_commands(CLI::App& app, Invocation& invocation) {
+  using enum Invocation::Command;
+  const auto add = [&](CLI::App& parent, const char* name, Invocation::Command command,
+                       const char* help) {
+    // Flags are added only to the command that is used, which keeps the start short.
+    auto* added = parent.add_subcommand(name, help);
+    return added->preparse_callback([&invocation, added, command](std::size_t) {
+      invocation.command = command;
+      if (command != trust && command != grants_revoke) add_composition_flags(*added, invocation);
+    });
+  };
+  const auto takes = [&](CLI::App* command, const char* name, const char* help) {
+    return command->add_option(name, invocation.argument, help)->type_name("");
+  };
+
+  auto* task = add(app, "run", run, "Do one task in this folder, and print the answer");
+  takes(task, "task", "What to do. Piped input is added to it");
+  task->add_flag("--no-stdin", invocation.no_stdin,
+                 "Do not read stdin, for input or for approvals");
+  auto* sample = add(app, "demo", demo, "Fix a failing test in a throw-away sample project");
+  add(app, "doctor", doctor, "Check the set-up, and say what the sandbox enforces here");
+  takes(add(app, "login", login, "Store a key"), "name", "Its name; DEEPSEEK_API_KEY by default");
+  add(app, "trust", trust, "Trust this project's settings as they are now");
+  auto* grants = add(app, "grants", grants_list, "List what was approved for this project");
+  takes(add(*grants, "revoke", grants_revoke, "Take a grant back"), "id", "From rein grants")
+      ->required();
+  auto* show = add(*app.add_subcommand("sessions", "Stored sessions")->require_subcommand(1),
+                   "show", sessions_show, "Print a session");
+  takes(show, "id", "The session's id")->required();
+  show->add_flag("--audit", invocation.audit, "Only decisions, refusals and uses of credentials");
+  add(*app.add_subcommand("config", "Look at the configuration")->require_subcommand(1), "dump",
+      config_dump, "Print the plugin tree, with each value's origin");
+  for (auto* command : {task, sample, grants, show})
+    command->add_flag("--json", invocation.json, "Print JSON lines");
 }
 
 /// Names the first word that nothing took, and what it may have been meant for.
@@ -68,17 +137,7 @@ std::expected<Invocation, ExitCode> parse_command_line(int argc, const char* con
   app.set_version_flag("-V,--version", "rein " REIN_VERSION);
   app.require_subcommand(1);
 
-  auto* run = app.add_subcommand("run", "Do one task in this folder, and print the answer");
-  run->add_option("task", invocation.task, "What to do. Piped input is added to it")->type_name("");
-  run->add_flag("--no-stdin", invocation.no_stdin, "Do not read piped input");
-  auto* demo = app.add_subcommand("demo", "Fix a failing test in a throw-away sample project");
-  auto* config = app.add_subcommand("config", "Look at the configuration")->require_subcommand(1);
-  auto* dump = config->add_subcommand("dump", "Print the plugin tree, with each value's origin");
-  for (auto* command : {run, demo}) {
-    command->add_flag("--json", invocation.json, "Print each event, then a result, as JSON lines");
-  }
-  for (auto* command : {run, demo, dump}) add_composition_flags(*command, invocation);
-
+  add_commands(app, invocation);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -92,8 +151,6 @@ std::expected<Invocation, ExitCode> parse_command_line(int argc, const char* con
                                       .error()));
   }
 
-  if (demo->parsed()) invocation.command = Invocation::Command::demo;
-  if (dump->parsed()) invocation.command = Invocation::Command::config_dump;
   return invocation;
 }
 

@@ -15,14 +15,27 @@ struct SettingFlag {
   const char* flag;
   const char* row;
   const char* key;
-  std::string value;
+  /// A list is added to the setting's own.
+  Json value;
 };
 
 struct Invocation {
-  enum class Command : std::uint8_t { run, demo, config_dump };
+  enum class Command : std::uint8_t {
+    run,
+    demo,
+    config_dump,
+    doctor,
+    login,
+    trust,
+    grants_list,
+    grants_revoke,
+    sessions_show
+  };
 
   Command command = Command::run;
-  std::string task;
+  /// The command's one word: a task, a name or an id.
+  std::string argument;
+  bool audit = false;
   bool json = false;
   bool no_stdin = false;
   std::string profile = kDefaultProfile;

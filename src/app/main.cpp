@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "app/commands.hpp"
+#include "app/roles.hpp"
 #include "async/event_loop.hpp"
 #include "base/text.hpp"
 
@@ -66,6 +67,7 @@ int run(Invocation invocation) {
 }  // namespace rein
 
 int main(int argc, char** argv) try {
+  rein::take_sandbox_role(argc, argv);
   rein::normalise_process();
   rein::hide_environment();
   auto invocation = rein::parse_command_line(argc, argv);

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <expected>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -146,6 +147,26 @@ struct Codec<std::vector<T>> {
     return items;
   }
   static JsonObject schema() { return {{"type", "array"}, {"items", Codec<T>::schema()}}; }
+};
+
+template <class T>
+struct Codec<std::map<std::string, T>> {
+  static Reading read(const Json& json, std::map<std::string, T>& out, UnknownKeys keys) {
+    if (!json.is_object()) return mismatch(json, schema());
+    for (const auto& [key, value] : json.get_object()) {
+      if (auto read = Codec<T>::read(value, out[key], keys); !read)
+        return std::unexpected(std::move(read.error()).under(key));
+    }
+    return {};
+  }
+  static Json write(const std::map<std::string, T>& values) {
+    JsonObject members;
+    for (const auto& [key, value] : values) members[key] = Codec<T>::write(value);
+    return members;
+  }
+  static JsonObject schema() {
+    return {{"type", "object"}, {"additionalProperties", Codec<T>::schema()}};
+  }
 };
 
 /// `object` with the member "type" in front.

@@ -1,10 +1,23 @@
 #include "base/environment.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "base/text.hpp"
 
 namespace rein {
+
+Environment own_environment() {
+  Environment variables;
+  for (char* const* entry = environ; *entry; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
 
 std::optional<std::string> environment_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());

@@ -14,6 +14,7 @@ struct Change {
   std::optional<bool> disabled;
   Json config;
   Json merge;
+  Json append;
 
   static void describe(Fields<Change>& fields) {
     fields.required("id", &Change::id, "The row that this is about.").not_empty();
@@ -21,6 +22,7 @@ struct Change {
     fields.optional("disabled", &Change::disabled);
     fields.optional("config", &Change::config);
     fields.optional("merge", &Change::merge);
+    fields.optional("append", &Change::append);
   }
 };
 
@@ -76,6 +78,26 @@ void merge_into(Row& row, JsonObject& target, const std::string& path, const Pla
   }
 }
 
+/// Adds to lists, so that one layer's rules do not take the place of another's.
+Result<> append_to(Row& row, const Place& source) {
+  for (const auto& [key, items] : source.value.get_object()) {
+    auto& list = row.config[key];
+    if (list.is_null()) list.emplace_array();
+    if (!list.is_array() || !items.is_array()) {
+      return source.at(key).mistake(
+          formatted(R"(row "{}": "append" adds a list to a list, and "{}" is not one.)", row.id,
+                    std::string_view(key)));
+    }
+    for (const auto& item : items.get_array()) {
+      if (!std::ranges::contains(list.get_array(), item)) list.get_array().push_back(item);
+    }
+    auto& origin = row.origins[child_path("config", key)];
+    if (const auto added = source.at(key).origin(); !origin.ends_with(added))
+      origin += (origin.empty() ? "" : ", ") + added;
+  }
+  return {};
+}
+
 Result<Change> read_change(const Place& entry) {
   auto change = from_json<Change>(entry.value);
   if (change) return std::move(*change);
@@ -90,7 +112,7 @@ Result<Change> read_change(const Place& entry) {
 }
 
 Result<> apply_change(Row& row, const Change& change, const Place& entry) {
-  for (const auto* key : {"config", "merge"}) {
+  for (const auto* key : {"config", "merge", "append"}) {
     const auto settings = entry.at(key);
     if (settings.value.is_null() || settings.value.is_object()) continue;
     return settings.mistake(formatted(R"(row "{}": "{}" must hold keys and values.)", row.id, key));
@@ -114,7 +136,7 @@ Result<> apply_change(Row& row, const Change& change, const Place& entry) {
   }
   if (change.config.is_object()) merge_into(row, row.config, "config", entry.at("config"));
   if (change.merge.is_object()) merge_into(row, row.config, "config", entry.at("merge"));
-  return {};
+  return change.append.is_object() ? append_to(row, entry.at("append")) : Result<>();
 }
 
 Result<> insert_row(std::vector<Row>& rows, const Place& entry) {

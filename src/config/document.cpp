@@ -104,8 +104,8 @@ Result<Document> parse_document(std::string_view file, const std::string& yaml) 
   return document;
 }
 
-Result<Document> load_document(const std::filesystem::path& path) {
-  const auto text = read_file(path, kLargestDocument + 1);
+Result<std::string> load_text(const std::filesystem::path& path) {
+  auto text = read_file(path, kLargestDocument + 1);
   if (!text) {
     return fail(kBadConfig, "{} cannot be read: {}. Check its path and permissions.", path.string(),
                 errno_text(text.error()));
@@ -113,7 +113,12 @@ Result<Document> load_document(const std::filesystem::path& path) {
   if (text->size() > kLargestDocument) {
     return fail(kBadConfig, "{} is over the limit of 1 MiB. Is it the right file?", path.string());
   }
-  return parse_document(path.string(), *text);
+  return std::move(*text);
+}
+
+Result<Document> load_document(const std::filesystem::path& path) {
+  return load_text(path).and_then(
+      [&](const std::string& text) { return parse_document(path.string(), text); });
 }
 
 }  // namespace rein

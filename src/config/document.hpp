@@ -22,6 +22,7 @@ struct Document {
 /// `file` names it in errors and origins. Documents after the first continue its list.
 Result<Document> parse_document(std::string_view file, const std::string& yaml);
 
+Result<std::string> load_text(const std::filesystem::path& path);
 Result<Document> load_document(const std::filesystem::path& path);
 
 /// "a.b" from "a" and "b", where either may be empty.

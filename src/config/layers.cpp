@@ -99,7 +99,7 @@ Result<std::vector<Document>> load_layers(const LayerChoice& choice) {
                   kPatchFile);
     }
   }
-  files.append_range(choice.patch_files);
+
   for (const auto& file : files) {
     auto patch = load_document(file);
     if (!patch) return fail(patch.error());

@@ -13,11 +13,9 @@ inline constexpr const char* kDefaultProfile = "default";
 struct LayerChoice {
   std::filesystem::path home;
   std::string profile = kDefaultProfile;
-  std::vector<std::string> patch_files;
 };
 
-/// The patches to compose, weakest first: the profile's bundles, the profile's patch, the home
-/// patch, and each patch file.
+/// The user's own patches, weakest first: the profile's bundles, its patch, and the home patch.
 Result<std::vector<Document>> load_layers(const LayerChoice& choice);
 
 /// A bundle of the executable's own, such as "base".

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <set>
 
 namespace rein {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 // The oldest C library that we build against has no names for these. All architectures share them.
 constexpr long kPidfdOpen = 434;
 constexpr long kCloseRange = 436;
+constexpr long kLandlockRestrictSelf = 446;
 
 /// A script that logs through `tee` exits before its last lines have come through.
 constexpr Duration kLinger{100};
@@ -35,12 +37,15 @@ SystemResult<PipeEnds> make_pipe() {
   return PipeEnds{File(ends[0]), File(ends[1])};
 }
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const auto& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
+File& child_ruleset() {
+  static File ruleset;
+  return ruleset;
+}
+
+/// The children that some `ChildProcess` will reap.
+std::set<pid_t>& our_children() {
+  static std::set<pid_t> children;
+  return children;
 }
 
 struct Launch {
@@ -48,21 +53,32 @@ struct Launch {
   const char* cwd;
   char* const* argv;
   char* const* environment;
-  std::array<int, 3> stdio;
+  /// Each becomes the descriptor of its position.
+  std::vector<int> descriptors;
+  bool dies_with_us;
+  int ruleset;
   volatile int error = 0;
 };
 
 /// Runs in the parent's memory until it execs, so it makes system calls and nothing else.
 [[noreturn]] void become_child(Launch& launch) {
   ::setsid();
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (launch.dies_with_us) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const bool is_confined =
+      launch.ruleset < 0 || ::syscall(kLandlockRestrictSelf, launch.ruleset, 0) == 0;
+  // First out of the way, since one may have the number that another is to get.
+  const auto count = static_cast<int>(launch.descriptors.size());
+  for (int& descriptor : launch.descriptors) {
+    if (descriptor < count) descriptor = ::fcntl(descriptor, F_DUPFD_CLOEXEC, count);
+  }
   int target = 0;
-  for (const int descriptor : launch.stdio) ::dup2(descriptor, target++);
+  for (const int descriptor : launch.descriptors) ::dup2(descriptor, target++);
   ::syscall(kCloseRange, target, ~0U, 0);
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (::chdir(launch.cwd) == 0) ::execve(launch.program, launch.argv, launch.environment);
+  if (is_confined && ::chdir(launch.cwd) == 0)
+    ::execve(launch.program, launch.argv, launch.environment);
   launch.error = errno;
   ::_exit(kCouldNotStart);
 }
@@ -84,6 +100,27 @@ struct Launch {
 
 }  // namespace
 
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const auto& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void ChildProcess::confine_children(File ruleset) { child_ruleset() = std::move(ruleset); }
+
+void ChildProcess::reap_adopted() {
+  for (;;) {
+    siginfo_t info{};
+    ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+    if (info.si_pid == 0 || our_children().contains(info.si_pid)) return;
+    ::waitpid(info.si_pid, nullptr, 0);
+  }
+}
+
+ChildProcess::ChildProcess(Key /*key*/, pid_t pid) : pid_(pid) { our_children().insert(pid); }
+
 SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptions& options) {
   const auto input = File::open("/dev/null", O_RDONLY);
   if (!input) return std::unexpected(input.error());
@@ -98,8 +135,11 @@ SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptio
                 .cwd = options.cwd.c_str(),
                 .argv = argv.data(),
                 .environment = environment.data(),
-                .stdio = {input->descriptor(), out->write.descriptor(),
-                          (err->write ? err->write : out->write).descriptor()}};
+                .descriptors = {input->descriptor(), out->write.descriptor(),
+                                (err->write ? err->write : out->write).descriptor()},
+                .dies_with_us = options.dies_with_us,
+                .ruleset = child_ruleset().descriptor()};
+  launch.descriptors.append_range(options.descriptors);
   const pid_t pid = start(launch);
   auto child = pid > 0 ? std::make_unique<ChildProcess>(Key{}, pid) : nullptr;
   if (const int error = launch.error) return std::unexpected(error);
@@ -113,6 +153,7 @@ SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptio
 }
 
 ChildProcess::~ChildProcess() {
+  if (is_released_) return;
   if (!exit_code_) ::kill(-pid_, SIGKILL);
   reap();
 }
@@ -175,7 +216,10 @@ Task<std::optional<ChildProcess::Output>> ChildProcess::read(Stop stop) {
 }
 
 bool ChildProcess::reap() {
-  if (!std::exchange(is_reaped_, true)) TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+  if (!std::exchange(is_reaped_, true)) {
+    TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+    our_children().erase(pid_);
+  }
   return ::kill(-pid_, 0) == 0;
 }
 

@@ -23,7 +23,13 @@ struct SpawnOptions {
   std::vector<std::string> environment;
   std::string cwd;
   bool merge_output = false;
+  /// They become its descriptors 3, 4 and so on.
+  std::vector<int> descriptors;
+  bool dies_with_us = true;
 };
+
+/// For `execve`. They point into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
 /// A child in a session of its own, with no input and no terminal. It is killed if this object or
 /// this process goes first.
@@ -38,7 +44,12 @@ class ChildProcess {
   };
 
   static SystemResult<std::unique_ptr<ChildProcess>> spawn(const SpawnOptions& options);
-  ChildProcess(Key /*key*/, pid_t pid) : pid_(pid) {}
+  /// Each later child enters this Landlock ruleset, in a domain of its own.
+  static void confine_children(File ruleset);
+  /// For a process that adopts orphans: reaps those that have ended.
+  static void reap_adopted();
+
+  ChildProcess(Key /*key*/, pid_t pid);
   ChildProcess(ChildProcess&&) = delete;
   ~ChildProcess();
 
@@ -54,6 +65,9 @@ class ChildProcess {
 
   /// After the exit: frees the id, and says whether others of its process group live on.
   bool reap();
+
+  /// Lets it run on after this object has gone.
+  void release() { is_released_ = true; }
 
   /// The pipes that a descendant still holds. It dies at its next write unless they are read.
   std::vector<File> take_open_pipes();
@@ -79,6 +93,7 @@ class ChildProcess {
   std::optional<Timer> linger_;
   bool is_listening_ = true;
   bool is_reaped_ = false;
+  bool is_released_ = false;
   std::array<char, 65'536> buffer_;
 };
 

@@ -67,8 +67,12 @@ class Transfer final : public HttpResponse {
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_HTTPHEADER, headers_);
     set(CURLOPT_USERAGENT, "rein/" REIN_VERSION);
-    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
-    set(CURLOPT_POSTFIELDS, request_.body.data());
+    if (request_.method == "POST" || !request_.body.empty()) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+      set(CURLOPT_POSTFIELDS, request_.body.data());
+    }
+    set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+    if (request_.method == "HEAD") set(CURLOPT_NOBODY, 1L);
     set(CURLOPT_CAINFO, certificates.c_str());
     if (const auto folder = environment_variable("SSL_CERT_DIR"))
       set(CURLOPT_CAPATH, folder->c_str());
@@ -101,10 +105,14 @@ class Transfer final : public HttpResponse {
     return static_cast<int>(code);
   }
 
-  std::optional<std::string> header(const std::string& name) const override {
-    curl_header* found = nullptr;
-    if (curl_.easy_header(easy_, name.c_str(), 0, CURLH_HEADER, -1, &found)) return std::nullopt;
-    return found->value;
+  HttpHeaders headers() const override {
+    HttpHeaders all;
+    const auto next = [this](curl_header* last) {
+      return curl_.easy_nextheader(easy_, CURLH_HEADER, -1, last);
+    };
+    for (auto* each = next(nullptr); each; each = next(each))
+      all.emplace_back(lowered(each->name), each->value);
+    return all;
   }
 
   Task<Result<std::string>> read(Stop stop) override {
@@ -151,7 +159,7 @@ class CurlHttp final : public Http {
     EventLoop::current().post_blocking([] { libcurl(); }, [] {});
   }
 
-  Task<Result<std::unique_ptr<HttpResponse>>> post(HttpRequest request, Stop stop) override {
+  Task<Result<std::unique_ptr<HttpResponse>>> send(HttpRequest request, Stop stop) override {
     for (const auto& [name, value] : request.headers) {
       if (std::ranges::any_of(value, [](unsigned char c) { return c < ' '; })) {
         co_return fail(kBadConfig, "The value for the {} header has a control character in it.",

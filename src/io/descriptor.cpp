@@ -23,6 +23,8 @@ bool is_ready(int descriptor, Readiness readiness) {
   return ::poll(&request, 1, 0) > 0;
 }
 
+}  // namespace
+
 Task<bool> wait_until(int descriptor, Readiness readiness, Stop stop) {
   while (!is_ready(descriptor, readiness)) {
     if (stop.requested()) co_return false;
@@ -35,8 +37,6 @@ Task<bool> wait_until(int descriptor, Readiness readiness, Stop stop) {
   }
   co_return true;
 }
-
-}  // namespace
 
 Task<SystemResult<std::string>> read_some(int descriptor, Stop stop) {
   co_await yield();  // An input that is always ready must not starve the loop.

@@ -6,11 +6,15 @@
 #include <string>
 #include <string_view>
 
+#include "async/event_loop.hpp"
 #include "async/stop.hpp"
 #include "async/task.hpp"
 #include "base/file.hpp"
 
 namespace rein {
+
+/// False on `stop`. A descriptor that has failed or hung up counts as ready.
+Task<bool> wait_until(int descriptor, Readiness readiness, Stop stop);
 
 /// Waits for some bytes. Empty at the end of the input; `ECANCELED` on `stop`.
 Task<SystemResult<std::string>> read_some(int descriptor, Stop stop);

@@ -1,6 +1,7 @@
 // The seam for HTTP requests.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,17 +11,28 @@
 
 #include "async/stop.hpp"
 #include "async/task.hpp"
+#include "base/text.hpp"
 
 namespace rein {
 
 /// The connection could not be made, or broke. Trying again may help.
 inline constexpr std::string_view kTransport = "TRANSPORT";
 
+using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
+
 struct HttpRequest {
+  std::string method = "POST";
   std::string url;
-  std::vector<std::pair<std::string, std::string>> headers;
+  HttpHeaders headers;
   std::string body;
 };
+
+inline std::optional<std::string> find_header(const HttpHeaders& headers,
+                                              std::string_view lower_name) {
+  const auto found =
+      std::ranges::find(headers, lower_name, [](const auto& each) { return lowered(each.first); });
+  return found == headers.end() ? std::nullopt : std::optional(found->second);
+}
 
 /// Destroying one before its end closes the connection. It must not outlive its `Http`.
 class HttpResponse {
@@ -28,8 +40,11 @@ class HttpResponse {
   virtual ~HttpResponse() = default;
 
   virtual int status() const = 0;
-  /// `name` is in any letter case.
-  virtual std::optional<std::string> header(const std::string& name) const = 0;
+  /// With their names in lower case.
+  virtual HttpHeaders headers() const = 0;
+  std::optional<std::string> header(std::string_view lower_name) const {
+    return find_header(headers(), lower_name);
+  }
   /// What has arrived of the body, waiting for some. Empty at its end; `kAborted` on `stop`.
   virtual Task<Result<std::string>> read(Stop stop) = 0;
 };
@@ -43,7 +58,7 @@ class Http {
   virtual void warm_up() {}
 
   /// Returns when the body begins. Redirects are not followed, since they would take keys along.
-  virtual Task<Result<std::unique_ptr<HttpResponse>>> post(HttpRequest request, Stop stop) = 0;
+  virtual Task<Result<std::unique_ptr<HttpResponse>>> send(HttpRequest request, Stop stop) = 0;
 };
 
 }  // namespace rein

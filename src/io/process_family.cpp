@@ -53,7 +53,8 @@ std::optional<Status> status_of(const std::filesystem::path& folder) {
 }
 
 bool is_marked(const std::filesystem::path& folder, const std::string& marker) {
-  return ('\0' + read_file(folder / "environ", kMostRead).value_or("")).contains('\0' + marker);
+  return !marker.empty() &&
+         ('\0' + read_file(folder / "environ", kMostRead).value_or("")).contains('\0' + marker);
 }
 
 Result<std::set<Process>> scan(const ProcessFamily& family) {
@@ -66,6 +67,7 @@ Result<std::set<Process>> scan(const ProcessFamily& family) {
     const auto status = status_of(entry.path());
     if (!status || status->process.started < kOurStart) continue;
     if ((family.session != 0 && status->session == family.session) ||
+        (family.has_all_descendants && status->parent == ::getpid()) ||
         family.known.contains(status->process) || is_marked(entry.path(), family.marker)) {
       members.insert(status->process);
     } else {

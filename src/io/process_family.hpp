@@ -20,12 +20,14 @@ struct Process {
 /// Everything that some commands started. A process group is too narrow: `timeout`, `setsid` and
 /// daemons all leave it.
 struct ProcessFamily {
-  /// The start of an entry in each member's environment, with any final NUL that it needs.
+  /// The start of an entry in each member's environment, with any final NUL that it needs, or "".
   std::string marker;
   /// A session whose processes are members too, or 0. Its id must still be in use.
   pid_t session = 0;
   /// Members that were found earlier, and may have lost both signs since.
   std::set<Process> known;
+  /// Whether every child of this process is a member.
+  bool has_all_descendants = false;
 };
 
 /// The members that live now, and their descendants.

@@ -15,8 +15,11 @@ std::string readable(std::string_view bytes) {
   return valid_utf8(replaced(bytes, std::string_view("\0", 1), kReplacementCharacter));
 }
 
-BoundedOutput::BoundedOutput(Fs& fs, std::string_view name, std::size_t max_bytes)
-    : fs_(fs), name_(formatted("{}-{}.txt", name, random_id())), max_bytes_(max_bytes) {}
+BoundedOutput::BoundedOutput(Fs& fs, Actor actor, std::string_view name, std::size_t max_bytes)
+    : fs_(fs),
+      actor_(std::move(actor)),
+      name_(formatted("{}-{}.txt", name, random_id())),
+      max_bytes_(max_bytes) {}
 
 Task<> BoundedOutput::add(std::string_view bytes) {
   head_ += bytes.substr(0, max_bytes_ - head_.size());
@@ -29,7 +32,7 @@ Task<> BoundedOutput::add(std::string_view bytes) {
 
 Task<> BoundedOutput::spill() {
   auto bytes = std::exchange(unspilled_, {});
-  if (path_ && !bytes.empty()) path_ = co_await fs_.spill(name_, std::move(bytes));
+  if (path_ && !bytes.empty()) path_ = co_await fs_.spill(actor_, name_, std::move(bytes));
 }
 
 Task<std::string> BoundedOutput::finish() {

@@ -16,7 +16,7 @@ class BoundedOutput {
   static constexpr std::uint64_t kMostSpilled = 64U << 20U;
 
   /// `name` is a word for the file's name.
-  BoundedOutput(Fs& fs, std::string_view name, std::size_t max_bytes);
+  BoundedOutput(Fs& fs, Actor actor, std::string_view name, std::size_t max_bytes);
 
   Task<> add(std::string_view bytes);
 
@@ -27,6 +27,7 @@ class BoundedOutput {
   Task<> spill();
 
   Fs& fs_;
+  Actor actor_;
   std::string name_;
   std::size_t max_bytes_;
   std::uint64_t total_ = 0;

@@ -1,12 +1,14 @@
 // The seam for files, and the events on which policies about them are built.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "kernel/events.hpp"
+#include "seams/actor.hpp"
 #include "seams/agents.hpp"
 
 namespace rein {
@@ -23,12 +25,21 @@ inline std::unexpected<Error> stale_file(std::string_view path) {
 }
 
 enum class FileKind : std::uint8_t { absent, file, folder, other };
+constexpr auto names_of(FileKind /*unused*/) {
+  return std::array{"absent", "file", "folder", "other"};
+}
 
 struct FileStat {
   /// With every symbolic link followed, so that two names of a file compare equal.
   std::string path;
   FileKind kind = FileKind::absent;
   std::uint64_t size = 0;
+
+  static void describe(Fields<FileStat>& fields) {
+    fields.required("path", &FileStat::path);
+    fields.required("kind", &FileStat::kind);
+    fields.required("size", &FileStat::size);
+  }
 };
 
 /// Differs whenever the file's content does. Only compare it.
@@ -52,20 +63,20 @@ class Fs {
   static constexpr std::string_view kService = "fs";
   virtual ~Fs() = default;
 
-  virtual Task<Result<FileStat>> stat(std::string path) = 0;
+  virtual Task<Result<FileStat>> stat(Actor actor, std::string path) = 0;
 
   /// Up to `size` bytes of a regular file; fewer only at its end.
-  virtual Task<Result<FileSlice>> read(std::string path, std::uint64_t offset,
+  virtual Task<Result<FileSlice>> read(Actor actor, std::string path, std::uint64_t offset,
                                        std::size_t size) = 0;
 
   /// Changes the content and nothing else: mode, owner and links of both kinds stay. Makes missing
   /// folders. After a failure the file is as it was.
-  virtual Task<Result<FileVersion>> write(std::string path, std::string bytes,
+  virtual Task<Result<FileVersion>> write(Actor actor, std::string path, std::string bytes,
                                           WriteCondition condition) = 0;
 
   /// Adds to a private file that lasts as long as the provider, and returns its path. It is for
   /// output that does not fit in a result. `name` has no slash.
-  virtual Task<Result<std::string>> spill(std::string name, std::string bytes) = 0;
+  virtual Task<Result<std::string>> spill(Actor actor, std::string name, std::string bytes) = 0;
 };
 
 struct FileAccess {

@@ -27,6 +27,14 @@ struct Assembly {
 /// Once for each step. A listener may change the prompt or the list of tools.
 inline constexpr Waterfall<Agent, Assembly> kAssemblePrompt{"system-prompt/assemble"};
 
+struct Surroundings {
+  Agent& agent;
+  std::vector<std::string> lines;
+};
+
+/// Collects facts that may change, for the message that tells the model where it is.
+inline constexpr Emit<Surroundings> kDescribeSurroundings{"system-prompt/surroundings"};
+
 class Prompt {
  public:
   static constexpr std::string_view kService = "prompt";

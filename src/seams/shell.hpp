@@ -15,7 +15,7 @@ class Shell {
 
   /// Runs `script` in a fresh shell, on the terms of `Subprocess::run`. All output is
   /// `Stream::out`, and nothing waits for a person: no editor, pager or prompt.
-  virtual Task<Result<Exit>> run(std::string script, std::string cwd, OutputSink sink,
+  virtual Task<Result<Exit>> run(Actor actor, std::string script, std::string cwd, OutputSink sink,
                                  Stop stop) = 0;
 };
 

@@ -10,11 +10,11 @@
 
 #include "async/stop.hpp"
 #include "async/task.hpp"
+#include "base/environment.hpp"
 #include "kernel/events.hpp"
+#include "seams/actor.hpp"
 
 namespace rein {
-
-using Environment = std::map<std::string, std::string>;
 
 struct Command {
   /// The program is looked up on the provider's side: "rg" is always rein's own.
@@ -25,6 +25,13 @@ struct Command {
   Environment environment;
   /// Sends stderr to stdout, which keeps the order between them.
   bool merge_output = false;
+
+  static void describe(Fields<Command>& fields) {
+    fields.required("argv", &Command::argv);
+    fields.required("cwd", &Command::cwd);
+    fields.optional("environment", &Command::environment);
+    fields.optional("mergeOutput", &Command::merge_output);
+  }
 };
 
 enum class Stream : std::uint8_t { out, err };
@@ -37,6 +44,11 @@ struct Exit {
   int code = 0;
   /// Whether it was ended because of the stop.
   bool stopped = false;
+
+  static void describe(Fields<Exit>& fields) {
+    fields.required("code", &Exit::code);
+    fields.optional("stopped", &Exit::stopped);
+  }
 };
 
 class Subprocess {
@@ -47,7 +59,7 @@ class Subprocess {
   /// Runs a program with no input and no terminal, and returns when it exits, even if a child of
   /// it still holds the output open. On `stop`, it and all that it started are ended first. What
   /// it leaves running otherwise ends with the provider. An error means that it never started.
-  virtual Task<Result<Exit>> run(Command command, OutputSink sink, Stop stop) = 0;
+  virtual Task<Result<Exit>> run(Actor actor, Command command, OutputSink sink, Stop stop) = 0;
 };
 
 /// What a child is about to inherit. A plugin that keeps a secret in a variable removes it.

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/fields.hpp"
 #include "model/request.hpp"
+#include "seams/actor.hpp"
 #include "seams/agents.hpp"
 
 namespace rein {
@@ -49,6 +51,8 @@ struct ToolCall {
   const Json arguments;
   /// A listener of `tools/execute` may swap it for one that follows it.
   Stop stop;
+  /// For the seams that it uses.
+  Actor actor{agent.session().id()};
 
   /// Messages for the next step, which follow this step's results.
   std::vector<MessagePtr> contexts;
@@ -63,6 +67,17 @@ struct ToolCall {
     return path.starts_with(cwd() + '/') ? path.substr(cwd().size() + 1) : path;
   }
 };
+
+/// What a running call has just written, for a front end to show. It is not logged.
+inline constexpr Emit<const std::string_view> kToolOutput{"tools/output"};
+
+/// The files from which a search is about to show lines, as the model would name them. A policy
+/// removes those that it may not read.
+struct SearchResults {
+  const ToolCall& call;
+  std::set<std::string> files;
+};
+inline constexpr Emit<SearchResults> kSearchResults{"tools/search-results"};
 
 class Tool {
  public:

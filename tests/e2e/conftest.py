@@ -1,10 +1,27 @@
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 
 pytest.register_assert_rewrite("kit")
 
-from kit import Trial  # noqa: E402
+from kit import AS_A_USER, Trial  # noqa: E402
 
 
 @pytest.fixture
-def t(tmp_path):
-    return Trial(tmp_path)
+def t():
+    # Not under /tmp, which the sandbox replaces, unless this is itself a sandbox.
+    place = "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
+    with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as root:
+        yield Trial(Path(root))
+
+
+@pytest.fixture(params=["as-is", "unprivileged"])
+def u(request, t):
+    """`t`, and for root also as a user without privileges, whose sandbox is made differently."""
+    if request.param == "unprivileged":
+        if os.geteuid() != 0:
+            pytest.skip("this user has no privileges to drop")
+        t.prefix = AS_A_USER
+    return t

@@ -1,8 +1,10 @@
 """What a test of the executable needs: a fresh home and workspace, a scripted model, and rein."""
 
+import fcntl
 import json
 import os
 import signal
+import ssl
 import subprocess
 import tempfile
 import time
@@ -16,6 +18,11 @@ from scripted_model import Reply, ScriptedModel, call, chat_chunk, say
 ROOT = Path(__file__).resolve().parents[2]
 REIN = os.environ.get("REIN", str(ROOT / "build/release/rein"))
 DONE = b"data: [DONE]\n\n"
+
+# Commands to put before rein's. The second is a machine like Docker's default, or Ubuntu 24.04.
+AS_A_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
+_FORBID = 'echo 0 > /proc/sys/user/max_user_namespaces && exec setpriv --bounding-set=-all "$@"'
+NO_NAMESPACES = ["unshare", "-Ur", "sh", "-c", _FORBID, "sh"]
 
 
 def bash(command, **more):
@@ -127,6 +134,7 @@ class Trial:
         self.root, self.home, self.ws, self.tmp = root, root / "home", root / "ws", root / "tmp"
         for folder in (self.home, self.ws, self.tmp):
             folder.mkdir()
+        self.prefix = []
         # Nothing is inherited. A value of None removes a variable.
         self.env = {"HOME": str(self.home), "TMPDIR": str(self.tmp), "PATH": "/usr/bin:/bin"}
         self.env |= {"LANG": "C.UTF-8", "DEEPSEEK_API_KEY": KEY}
@@ -140,11 +148,18 @@ class Trial:
     def patch(self, text, name="p.yml"):
         return f"--patch={self.write(name, text, self.root)}"
 
+    def unconfined(self):
+        swaps = "- {id: fs, name: fs-local}\n- {id: subprocess, name: subprocess-local}\n"
+        return self.patch(swaps, "unconfined.yml")
+
+    def audit(self):
+        return self.cli("sessions show", self.log_path.parent.name, "--audit").exits(0).stdout
+
     @contextmanager
     def running(self, script, *flags, command="run", task="Do the task.", **popen):
         with ScriptedModel(script) as model:
             env = {k: v for k, v in ({"DEEPSEEK_BASE_URL": model.url} | self.env).items() if v}
-            argv = [REIN, *command.split(), *flags, *([task] if task else [])]
+            argv = [*self.prefix, REIN, *command.split(), *flags, *([task] if task else [])]
             running = Running(argv, env, self.ws, model, **popen)
             try:
                 yield running
@@ -186,8 +201,29 @@ def until(condition):
         time.sleep(0.01)
 
 
-def is_alive(pid_file):
-    try:
-        return ") Z" not in Path(f"/proc/{int(pid_file.read_text())}/stat").read_text()
-    except OSError:
+def holds_lock():
+    """A command whose life shows from outside, whatever its process is numbered there."""
+    return "/usr/bin/flock lock /bin/sleep 100"
+
+
+def is_locked(path):
+    if not path.exists():
         return False
+    with path.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def certificate(t, address):
+    """A certificate of the test's own for that address, and a server's context with it."""
+    pem = t.root / "server.pem"
+    make = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    make += ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
+    command = [ROOT / ".toolchain/bin/openssl", *make, "-keyout", pem, "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    return pem, context

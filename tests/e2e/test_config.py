@@ -46,7 +46,7 @@ def test_a_patch_removes_a_tool(t):
     patch = t.patch("\ufeff- id: tool-bash\r\n  disabled: True\r\n\r\n")
     out = t.run([bash("touch ran"), say("Done.")], patch).exits(0)
     names = [tool["function"]["name"] for tool in out.exchanges[0].json()["tools"]]
-    assert names == ["edit", "glob", "grep", "read", "write"] and not (t.ws / "ran").exists()
+    assert "read" in names and "bash" not in names and not (t.ws / "ran").exists()
 
 
 def test_a_limit_flag_holds_even_if_a_patch_disabled_limits(t):

@@ -2,13 +2,11 @@
 
 import json
 import socket
-import ssl
-import subprocess
 
 import pytest
 
 from harnesses import KEY
-from kit import DONE, ROOT, bash, http_error, raw
+from kit import DONE, ROOT, bash, certificate, http_error, raw
 from scripted_model import ScriptedModel, chat_chunk, encode, say
 
 NO_RETRY = "- {id: retry, disabled: true}\n"
@@ -91,12 +89,7 @@ def test_a_server_that_is_not_there_is_named(t):
 @pytest.fixture
 def tls_model(t):
     """A model behind a certificate of its own, for 127.0.0.1, that counts its connections."""
-    pem = t.root / "server.pem"
-    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test".split()  # noqa: SIM905
-    make += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
-    subprocess.run([ROOT / ".toolchain/bin/openssl", *make], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem)
+    pem, context = certificate(t, "127.0.0.1")
     model = ScriptedModel([bash("true"), bash("true"), say("Secure.")])
     model._server.socket = context.wrap_socket(model._server.socket, server_side=True)
     t.env["DEEPSEEK_BASE_URL"] = model.url.replace("http:", "https:")

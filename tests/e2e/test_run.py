@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from kit import bash, edit, finish, is_alive, raw, read, until, write
+from kit import bash, edit, finish, holds_lock, is_locked, raw, read, until, write
 from scripted_model import Reply, call, chat_chunk, say
 
 
@@ -131,15 +131,14 @@ def test_a_cut_answer_is_not_success(t):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_ends_the_command_and_closes_the_log(t, how):
-    command = "echo so-far; setsid sleep 50 & echo $! > pid; touch began; wait"
-    with t.running([bash(command)], "--json") as run:
-        until((t.ws / "began").exists)
+    with t.running([bash(f"echo so-far; setsid {holds_lock()} & wait")], "--json") as run:
+        until(lambda: is_locked(t.ws / "lock"))
         run.process.send_signal(how)
         out = run.wait().exits(128 + how)
     *_, result, step_end, turn_end = t.log()
     assert "so-far" in json.dumps(result) and step_end["type"] == "step/end"
     assert turn_end["data"]["reason"]["kind"] == "aborted"
-    assert out.lines[-1]["reason"] == "cancelled" and not is_alive(t.ws / "pid")
+    assert out.lines[-1]["reason"] == "cancelled" and not is_locked(t.ws / "lock")
 
 
 def test_a_signal_in_mid_stream_keeps_the_text(t):
@@ -233,5 +232,5 @@ def test_the_time_limit_also_ends_a_wait_for_a_pipe(t):
 
 
 def test_a_log_that_was_deleted_stops_the_run(t):
-    out = t.run([bash("rm -r ~/.rein"), say("Done.")]).exits(1)
+    out = t.run([bash("rm -r ~/.rein"), say("Done.")], t.unconfined()).exits(1)
     assert "was deleted" in out.stderr and len(out.exchanges) == 1

@@ -11,7 +11,7 @@ namespace rein::testing {
 /// Files in a map. A folder exists if a file is under it.
 class MemoryFs final : public Fs {
  public:
-  Task<Result<FileStat>> stat(std::string path) override {
+  Task<Result<FileStat>> stat(Actor /*actor*/, std::string path) override {
     path = std::filesystem::path(path).lexically_normal();
     if (files_.contains(path)) co_return FileStat{path, FileKind::file, files_[path].size()};
     const auto next = files_.lower_bound(path + '/');
@@ -19,13 +19,14 @@ class MemoryFs final : public Fs {
     co_return FileStat{path, is_folder ? FileKind::folder : FileKind::absent};
   }
 
-  Task<Result<FileSlice>> read(std::string path, std::uint64_t offset, std::size_t size) override {
+  Task<Result<FileSlice>> read(Actor /*actor*/, std::string path, std::uint64_t offset,
+                               std::size_t size) override {
     if (!files_.contains(path)) co_return missing_file(path);
     const auto& bytes = files_[path];
     co_return FileSlice{bytes.substr(std::min(offset, bytes.size()), size), version_of(bytes)};
   }
 
-  Task<Result<FileVersion>> write(std::string path, std::string bytes,
+  Task<Result<FileVersion>> write(Actor /*actor*/, std::string path, std::string bytes,
                                   WriteCondition condition) override {
     const auto current =
         files_.contains(path) ? std::optional(version_of(files_[path])) : std::nullopt;
@@ -34,7 +35,7 @@ class MemoryFs final : public Fs {
     co_return version_of(files_[path] = std::move(bytes));
   }
 
-  Task<Result<std::string>> spill(std::string name, std::string bytes) override {
+  Task<Result<std::string>> spill(Actor /*actor*/, std::string name, std::string bytes) override {
     files_["/spill/" + name] += bytes;
     co_return "/spill/" + name;
   }

@@ -20,6 +20,8 @@ Result<std::unique_ptr<Service>> provide(Scope& /*scope*/, Empty /*config*/) {
 
 constexpr const char* kFakes = R"(
 - {id: http, name: http-scripted}
+- {id: fs, name: fs-local}
+- {id: subprocess, name: subprocess-local}
 - {id: clock, name: clock-fake}
 - {id: llm-deepseek, config: {baseUrl: "http://scripted.invalid"}}
 )";
@@ -29,7 +31,7 @@ constexpr const char* kFakes = R"(
 Rig::Rig(const std::string& patch)
     : tree(Scope::root(
           [this](std::string_view, const Error& error) { reports.push_back(error.message); })) {
-  ::setenv("REIN_HOME", home_.path().c_str(), 1);
+  ::setenv("REIN_HOME", (home_.path() / "home").c_str(), 1);
   ::setenv("DEEPSEEK_API_KEY", "sk-scripted-key", 1);
   create_directory(workspace_);
 

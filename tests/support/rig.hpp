@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "kernel/tree.hpp"
+#include "seams/actor.hpp"
 #include "seams/agents.hpp"
 #include "support/fake_clock.hpp"
 #include "support/memory_store.hpp"
@@ -24,8 +25,11 @@ T must(Result<T> result) {
 inline constexpr const char* kMemoryStore = "- {id: session-store, name: session-store-memory}\n";
 inline constexpr const char* kMemoryFs = "- {id: fs, name: fs-memory}\n";
 
-/// The shipped tree, through the real loader, in a temporary home and workspace. Only the network
-/// and the clock are fakes, unless `patch` swaps more.
+inline constexpr const char* kSandboxed =
+    "- {id: fs, name: fs-sandbox}\n- {id: subprocess, name: subprocess-sandbox}\n";
+
+/// The shipped tree, through the real loader, in a temporary home and workspace. The network and
+/// the clock are fakes, and files and processes are unconfined, unless `patch` says otherwise.
 class Rig {
  public:
   explicit Rig(const std::string& patch = "");
@@ -47,6 +51,7 @@ class Rig {
 
   /// Made on first use.
   Agent& agent();
+  Actor actor() { return {agent().session().id()}; }
   /// Sends a follow-up and waits until the agent is idle.
   void ask(std::string text = "Do it.");
   void run_until(const std::function<bool()>& holds);

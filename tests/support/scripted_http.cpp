@@ -11,12 +11,7 @@ class ScriptedResponse final : public HttpResponse {
 
   int status() const override { return response_.status; }
 
-  std::optional<std::string> header(const std::string& name) const override {
-    for (const auto& [key, value] : response_.headers) {
-      if (lowered(key) == lowered(name)) return value;
-    }
-    return std::nullopt;
-  }
+  HttpHeaders headers() const override { return response_.headers; }
 
   Task<Result<std::string>> read(Stop stop) override {
     co_await yield();
@@ -35,7 +30,7 @@ class ScriptedHttp final : public Http {
  public:
   explicit ScriptedHttp(ModelScript& script) : script_(script) {}
 
-  Task<Result<std::unique_ptr<HttpResponse>>> post(HttpRequest request, Stop stop) override {
+  Task<Result<std::unique_ptr<HttpResponse>>> send(HttpRequest request, Stop stop) override {
     const auto step = script_.bodies.size();
     if (script_.keeps_bodies) script_.bodies.push_back(request.body);
     auto response = step < script_.responses.size() ? script_.responses[step] : reply("Done.");

@@ -27,13 +27,13 @@ void start_turn(Rig& rig) {
 }
 
 /// Calls `interrupt` at each point in turn, on a new rig, and checks what is left.
-void sweep(const std::function<void(Rig&)>& interrupt) {
+void sweep(const std::function<void(Rig&)>& interrupt, const std::string& patch = "") {
   constexpr const char* kTimeLimit = "- {id: limits, merge: {maxTime: 1h, maxTokens: 9000000}}";
   std::size_t aborted = 0;
   bool finished = false;
   for (std::size_t point = 0; !finished; ++point) {
     SCOPED_TRACE("after " + std::to_string(point) + " callbacks");
-    Rig rig(kTimeLimit);
+    Rig rig(patch + kTimeLimit);
     start_turn(rig);
     auto& agent = rig.agent();
     for (std::size_t i = 0; i < point && agent.status() == Status::running; ++i) rig.loop.run_one();
@@ -83,6 +83,14 @@ TEST(Interruption, ClosingTheTree) {
 /// With no warning to the loop, only the leases and the order of closing keep this safe.
 TEST(Interruption, ClosingTheRootScopeOutright) {
   sweep([](Rig& rig) { rig.run(rig.tree.level().close()); });
+}
+
+TEST(Interruption, UnloadingTheSandboxAsItStartsAndWorks) {
+  sweep([](Rig& rig) { must(rig.run(rig.tree.unload("sandbox"))); }, kSandboxed);
+}
+
+TEST(Interruption, ClosingTheRootScopeOutrightWithTheSandbox) {
+  sweep([](Rig& rig) { rig.run(rig.tree.level().close()); }, kSandboxed);
 }
 
 std::vector<std::string> shipped_rows() {

@@ -222,7 +222,7 @@ TEST_F(DeepSeek, RetryAfterIsReadInEachForm) {
     return failure_of({.status = 429, .headers = {{name, value}}}).retry_after_ms;
   };
   EXPECT_EQ(wait_for("Retry-After", "1.5"), 1500);
-  EXPECT_EQ(wait_for("Retry-After-Ms", "20"), 20);
+  EXPECT_EQ(wait_for("retry-after-ms", "20"), 20);
   EXPECT_EQ(wait_for("Retry-After", "Sun, 06 Nov 1994 08:49:37 GMT"), 0);
   EXPECT_GT(wait_for("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT"), 1'000'000'000);
   EXPECT_EQ(wait_for("Retry-After", "soon"), std::nullopt);

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "app/roles.hpp"
+
 namespace {
 
 /// A test that waits for something that never comes ends the run, and does not hang it.
@@ -11,6 +13,7 @@ struct HangGuard final : testing::EmptyTestEventListener {
 }  // namespace
 
 int main(int argc, char** argv) {
+  rein::take_sandbox_role(argc, argv);
   testing::InitGoogleMock(&argc, argv);
   testing::UnitTest::GetInstance()->listeners().Append(new HangGuard);
   return RUN_ALL_TESTS();

@@ -31,11 +31,11 @@ SystemResult<> unpack_project(const std::filesystem::path& folder) {
 Task<> ignore_output(Stream /*stream*/, std::string_view /*bytes*/) { co_return; }
 
 /// Runs the test as it was shipped, whatever the agent did to its copy.
-Task<bool> test_passes(Shell& shell, std::string folder, Stop stop) {
+Task<> run_test(Shell& shell, Actor actor, std::string folder, Stop stop, bool& passes) {
   const Deadline deadline(std::chrono::seconds(30), stop);
-  const auto exit = co_await shell.run(std::string(embedded(kTest)), std::move(folder),
-                                       ignore_output, deadline.stop());
-  co_return exit && exit->code == 0;
+  const auto exit = co_await shell.run(std::move(actor), std::string(embedded(kTest)),
+                                       std::move(folder), ignore_output, deadline.stop());
+  passes = exit && exit->code == 0;
 }
 
 }  // namespace
@@ -58,11 +58,15 @@ Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stops stops) {
              "the log are real. Set DEEPSEEK_API_KEY to use a live model."
            : formatted("This demo uses {}/{}.", model.provider, model.model));
   tell(formatted("Task: {}", kTask));
-  const auto code =
-      co_await run_task(api, session->session_id, {.task = kTask, .json = json}, stops);
+  bool passes = false;
+  const auto check = [&] {
+    return run_test(shell, {session->session_id}, folder->path(), stops.interrupt, passes);
+  };
+  const auto code = co_await run_task(api, session->session_id,
+                                      {.task = kTask, .json = json, .before_close = check}, stops);
   if (code != ExitCode::done) co_return code;
 
-  if (!co_await test_passes(shell, folder->path(), stops.interrupt)) {
+  if (!passes) {
     tell(
         "The model stopped, but the sample's test still fails. Run the demo again, or try a "
         "stronger model with --model.");

@@ -30,7 +30,7 @@ constexpr std::size_t kGlimpse = 56;
 
 /// The argument that says most about a call.
 std::string_view subject_of(const Json& arguments) {
-  for (const auto* key : {"command", "file_path", "pattern"}) {
+  for (const auto* key : {"command", "file_path", "pattern", "job_id", "host", "path"}) {
     if (const auto text = text_of(member(arguments, key)); !text.empty()) return text;
   }
   return {};
@@ -69,7 +69,7 @@ void ProgressView::set_activity(std::string_view activity) {
 void ProgressView::show_chunk(const Chunk& chunk) {
   const auto stream = [this](std::string_view activity, std::string_view text) {
     set_activity(activity);
-    glimpse_ = std::string(tail_of(glimpse_.append(text), kGlimpse));
+    show_output(text);
   };
   if (const auto* text = std::get_if<TextDelta>(&chunk)) stream("Writing", text->text);
   if (const auto* thought = std::get_if<ReasoningDelta>(&chunk)) stream("Thinking", thought->text);
@@ -109,6 +109,11 @@ void ProgressView::show(const Event& event) {
     show_call(*call);
   } else if (const auto result = event.as<ToolResult>()) {
     show_result(*result);
+  } else if (const auto access = event.as<AccessDecided>();
+             access && !access->allowed && access->by != "rule" && access->by != "file") {
+    add_line(formatted("! The sandbox refused {}. {}", inert_line(access->target, kLongestLine),
+                       inert_line(access->reason, kLongestLine)),
+             kYellow);
   } else if (const auto retry = event.as<RetryScheduled>()) {
     add_line(formatted("! Retry {} of {} in {:.1f}s. {}", retry->retry, retry->max_retries,
                        static_cast<double>(retry->delay_ms) / 1000,
@@ -128,8 +133,16 @@ std::string ProgressView::draw() {
                    style_.colour ? kReset : kPlain, kWrapOn);
 }
 
+void ProgressView::show_output(std::string_view bytes) {
+  glimpse_ = std::string(tail_of(glimpse_.append(tail_of(bytes, kGlimpse)), kGlimpse));
+}
+
+std::string ProgressView::draw_still() {
+  return std::string(style_.live ? kEraseLine : kPlain) + std::exchange(finished_, {});
+}
+
 std::string ProgressView::draw_last(const RunResult& result) {
-  if (!style_.live) return std::exchange(finished_, {});
+  if (!style_.live) return draw_still();
   const auto& usage = result.usage;
   const auto tokens = usage.total() == 0 ? std::string()
                                          : formatted(" · {} tokens in ({} cached), {} out",
@@ -139,7 +152,7 @@ std::string ProgressView::draw_last(const RunResult& result) {
       formatted("{} · {}{} · session {}", name_of(result.level),
                 counted(static_cast<std::size_t>(result.steps), "step"), tokens, result.session_id),
       kDim);
-  return std::string(kEraseLine) + std::exchange(finished_, {});
+  return draw_still();
 }
 
 }  // namespace rein

@@ -23,9 +23,13 @@ class ProgressView {
   explicit ProgressView(Style style) : style_(style) {}
 
   void show(const Event& event);
+  /// What a running command has just written.
+  void show_output(std::string_view bytes);
 
   /// What to write now. It replaces the live line of the last call.
   std::string draw();
+  /// The same with no live line, before something else uses the terminal.
+  std::string draw_still();
   /// What to write at the end, with the live line gone.
   std::string draw_last(const RunResult& result);
 

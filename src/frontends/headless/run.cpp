@@ -5,6 +5,7 @@
 #include "async/clock.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
+#include "frontends/headless/approval_prompt.hpp"
 #include "frontends/headless/progress_view.hpp"
 #include "frontends/headless/terminal_text.hpp"
 #include "io/descriptor.hpp"
@@ -45,14 +46,15 @@ class HeadlessRun {
         patience_(stops.patience),
         cancel_(stops.interrupt) {}
 
-  Task<ExitCode> run(std::string task) {
-    const auto result = co_await drive(std::move(task));
+  Task<ExitCode> run(RunOptions options) {
+    const auto result = co_await drive(std::move(options));
     if (!result) co_return report(result.error());
 
     std::ignore = co_await write_all(STDERR_FILENO, view_.draw_last(*result), patience_);
     if (json_) {
       co_await print(json_text(tagged("result", to_json(*result))) + '\n');
-    } else if (result->level == Level::done && !result->text.empty()) {
+    } else if ((result->level == Level::done || result->reason == Reason::blocked) &&
+               !result->text.empty()) {
       auto answer = ::isatty(STDOUT_FILENO) ? inert(result->text) : result->text;
       co_await print(answer.ends_with('\n') ? answer : answer + '\n');
     }
@@ -63,18 +65,23 @@ class HeadlessRun {
   }
 
  private:
-  Task<Result<RunResult>> drive(std::string task) {
+  Task<Result<RunResult>> drive(RunOptions options) {
+    is_interactive_ = options.is_interactive;
     const auto events = api_.subscribe(id_, 0);
     if (!events) co_return fail(events.error());
+    if (style_.live)
+      (*events)->on_output = [this](std::string_view bytes) { view_.show_output(bytes); };
     TaskGroup helpers;
     helpers.spawn(follow(**events));
     helpers.spawn(cancel_when_asked());
     if (style_.live) helpers.spawn(animate());
 
-    const auto sent = co_await api_.call(SendPrompt{.session_id = id_, .text = std::move(task)});
+    const auto sent =
+        co_await api_.call(SendPrompt{.session_id = id_, .text = std::move(options.task)});
     auto result = sent ? co_await api_.call(AwaitIdle{id_}) : fail(sent.error());
     ended_ = true;
     cancel_.request({.kind = StopCause::kDisposed});
+    if (options.before_close) co_await options.before_close();
     const auto closed = co_await api_.call(CloseSession{id_});
     co_await helpers.drain();
     if (result && !closed && result->level == Level::done) co_return fail(closed.error());
@@ -98,11 +105,22 @@ class HeadlessRun {
       for (const auto& event : *events) {
         view_.show(event);
         if (json_) lines.append(json_text(event.json())).push_back('\n');
+        if (const auto question = event.as<ApprovalAsked>(); question && is_interactive_)
+          co_await ask_user(*question);
       }
       co_await print(std::move(lines));
       // The live line is redrawn by the clock, not by each chunk.
       if (!style_.live) co_await draw();
     }
+  }
+
+  Task<> ask_user(ApprovalAsked question) {
+    is_asking_ = true;
+    std::ignore = co_await write_all(STDERR_FILENO, view_.draw_still(), patience_);
+    const auto decision = co_await prompt_for(std::move(question), cancel_.stop());
+    is_asking_ = false;
+    if (!cancel_.stop().requested())
+      std::ignore = co_await api_.call(AnswerApproval{id_, decision});
   }
 
   Task<> animate() {
@@ -111,7 +129,9 @@ class HeadlessRun {
     } while (co_await sleep(kRedrawInterval, cancel_.stop()));
   }
 
-  Task<> draw() { std::ignore = co_await write_all(STDERR_FILENO, view_.draw(), patience_); }
+  Task<> draw() {
+    if (!is_asking_) std::ignore = co_await write_all(STDERR_FILENO, view_.draw(), patience_);
+  }
 
   Task<> print(std::string text) {
     if (!output_) co_return;
@@ -138,14 +158,15 @@ class HeadlessRun {
   ProgressView::Style style_ = progress_style(json_);
   ProgressView view_{style_};
   Result<> output_;
+  bool is_interactive_ = false;
+  bool is_asking_ = false;
   bool ended_ = false;
 };
 
 }  // namespace
 
 Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stops stops) {
-  co_return co_await HeadlessRun(api, std::move(session_id), options.json, stops)
-      .run(std::move(options.task));
+  co_return co_await HeadlessRun(api, std::move(session_id), options.json, stops).run(options);
 }
 
 }  // namespace rein

@@ -11,6 +11,10 @@ struct RunOptions {
   std::string task;
   /// Events and a result on stdout, in place of the answer.
   bool json = false;
+  /// As the session was created.
+  bool is_interactive = false;
+  /// Is awaited after the turn, while the session and its sandbox are still open.
+  std::function<Task<>()> before_close;
 };
 
 struct Stops {

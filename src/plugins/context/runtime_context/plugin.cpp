@@ -6,7 +6,8 @@
 
 #include "async/clock.hpp"
 #include "base/text.hpp"
-#include "seams/agents.hpp"
+#include "kernel/dispatch.hpp"
+#include "seams/prompt.hpp"
 
 namespace rein {
 namespace {
@@ -32,10 +33,12 @@ struct AddContext {
   Task<Result<StepEntry>> operator()(const StepContext& step, Next<StepEntry> next) const {
     auto entry = co_await std::move(next)();
     if (!entry || (step.id.step == 1 && entry->messages.empty())) co_return entry;
+    Surroundings surroundings{step.agent,
+                              {"Working folder: " + step.agent.options().cwd, "System: Linux",
+                               "Date: " + local_date(clock)}};
+    emit(step.agent.scope(), kDescribeSurroundings, surroundings);
     auto message = plugin_message(
-        kName,
-        formatted("<environment>\nWorking folder: {}\nSystem: Linux\nDate: {}\n</environment>",
-                  step.agent.options().cwd, local_date(clock)));
+        kName, formatted("<environment>\n{}\n</environment>", joined(surroundings.lines, "\n")));
     if (!is_latest_in_view(step.agent.session().surface(), message->text())) {
       entry->messages.insert(entry->messages.begin(), std::move(message));
     }

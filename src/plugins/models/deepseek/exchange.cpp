@@ -21,7 +21,7 @@ class Exchange {
       : idle_timeout_(idle_timeout), stop_(std::move(stop)) {}
 
   Task<Finish> run(Http& http, HttpRequest request, const ChunkSink& sink) {
-    auto response = co_await http.post(std::move(request), Deadline(idle_timeout_, stop_).stop());
+    auto response = co_await http.send(std::move(request), Deadline(idle_timeout_, stop_).stop());
     if (!response) co_return broken(response.error());
     if ((*response)->status() == 200) co_return co_await stream(**response, sink);
 

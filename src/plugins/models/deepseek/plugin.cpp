@@ -7,8 +7,8 @@
 #include "base/text.hpp"
 #include "plugins/models/deepseek/exchange.hpp"
 #include "plugins/models/deepseek/request_body.hpp"
+#include "seams/credentials.hpp"
 #include "seams/llm.hpp"
-#include "seams/subprocess.hpp"
 
 namespace rein {
 namespace {
@@ -36,8 +36,8 @@ struct Config {
 
 class DeepSeekAdapter final : public Adapter {
  public:
-  DeepSeekAdapter(Config config, std::string url, Http& http)
-      : config_(std::move(config)), url_(std::move(url)), http_(http) {}
+  DeepSeekAdapter(Config config, std::string url, Http& http, Credentials& credentials)
+      : config_(std::move(config)), url_(std::move(url)), http_(http), credentials_(credentials) {}
 
   Result<std::string> default_model() const override {
     return key().transform([this](const std::string&) { return config_.default_model; });
@@ -79,13 +79,15 @@ class DeepSeekAdapter final : public Adapter {
   static constexpr std::size_t kShortestKey = 8;
 
   Result<std::string> key() const {
-    if (auto value = environment_variable(config_.api_key_env)) return std::move(*value);
-    return fail(kBadConfig, "To use DeepSeek, set {} to your API key.", config_.api_key_env);
+    if (auto value = credentials_.get(config_.api_key_env)) return std::move(*value);
+    return fail(kBadConfig, "To use DeepSeek, set {} to your API key, or run rein login.",
+                config_.api_key_env);
   }
 
   Config config_;
   std::string url_;
   Http& http_;
+  Credentials& credentials_;
 };
 
 Result<std::string> endpoint(const Config& config) {
@@ -98,18 +100,17 @@ Result<std::string> endpoint(const Config& config) {
   return bad_setting("baseUrl", "(or DEEPSEEK_BASE_URL) must start with https:// or http://.");
 }
 
-Result<> apply(Scope& scope, Config config, Llm& llm, Http& http) {
+Result<> apply(Scope& scope, Config config, Llm& llm, Http& http, Credentials& credentials) {
   auto url = endpoint(config);
   if (!url) return fail(url.error());
   if (!std::ranges::all_of(config.api_key_env,
                            [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
     return bad_setting("apiKeyEnv", "must be the name of a variable, and not the key itself.");
   }
-  if (environment_variable(config.api_key_env)) http.warm_up();
-  scope.on(kChildEnvironment,
-           [name = config.api_key_env](Environment& inherited) { inherited.erase(name); });
-  return llm.add(scope, "deepseek",
-                 std::make_unique<DeepSeekAdapter>(std::move(config), std::move(*url), http));
+  if (credentials.get(config.api_key_env)) http.warm_up();
+  return llm.add(
+      scope, "deepseek",
+      std::make_unique<DeepSeekAdapter>(std::move(config), std::move(*url), http, credentials));
 }
 
 }  // namespace

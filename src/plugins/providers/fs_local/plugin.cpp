@@ -13,20 +13,21 @@ namespace {
 
 class LocalFs final : public Fs {
  public:
-  Task<Result<FileStat>> stat(std::string path) override {
+  Task<Result<FileStat>> stat(Actor /*actor*/, std::string path) override {
     co_return co_await offload([&] { return stat_file(path); });
   }
 
-  Task<Result<FileSlice>> read(std::string path, std::uint64_t offset, std::size_t size) override {
+  Task<Result<FileSlice>> read(Actor /*actor*/, std::string path, std::uint64_t offset,
+                               std::size_t size) override {
     co_return co_await offload([&] { return read_slice(path, offset, size); });
   }
 
-  Task<Result<FileVersion>> write(std::string path, std::string bytes,
+  Task<Result<FileVersion>> write(Actor /*actor*/, std::string path, std::string bytes,
                                   WriteCondition condition) override {
     co_return co_await offload([&] { return write_file(path, bytes, condition); });
   }
 
-  Task<Result<std::string>> spill(std::string name, std::string bytes) override {
+  Task<Result<std::string>> spill(Actor /*actor*/, std::string name, std::string bytes) override {
     // A command may have cleaned the temporary folder away.
     if (!spill_folder_ || ::access(spill_folder_->path().c_str(), F_OK) != 0) {
       auto folder = TempFolder::create("rein");

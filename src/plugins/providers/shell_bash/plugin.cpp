@@ -18,7 +18,8 @@ class BashShell final : public Shell {
   BashShell(std::string program, Subprocess& subprocess)
       : program_(std::move(program)), subprocess_(subprocess) {}
 
-  Task<Result<Exit>> run(std::string script, std::string cwd, OutputSink sink, Stop stop) override {
+  Task<Result<Exit>> run(Actor actor, std::string script, std::string cwd, OutputSink sink,
+                         Stop stop) override {
     Command command{.argv = {program_, "-c", "--", std::move(script)},
                     .cwd = std::move(cwd),
                     .environment = {{"NO_COLOR", "1"},
@@ -29,9 +30,11 @@ class BashShell final : public Shell {
                                     {"VISUAL", "false"},
                                     {"GIT_EDITOR", "true"},
                                     {"GIT_TERMINAL_PROMPT", "0"},
-                                    {"DEBIAN_FRONTEND", "noninteractive"}},
+                                    {"DEBIAN_FRONTEND", "noninteractive"},
+                                    {"GIT_SEQUENCE_EDITOR", "true"},
+                                    {"PIP_NO_INPUT", "1"}},
                     .merge_output = true};
-    return subprocess_.run(std::move(command), std::move(sink), std::move(stop));
+    return subprocess_.run(std::move(actor), std::move(command), std::move(sink), std::move(stop));
   }
 
  private:

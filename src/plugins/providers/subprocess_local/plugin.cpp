@@ -1,6 +1,5 @@
 #include "plugins/providers/subprocess_local/plugin.hpp"
 
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -21,33 +20,6 @@ namespace {
 
 constexpr std::string_view kNotStarted = "SPAWN_FAILED";
 constexpr int kKilled = 128 + SIGKILL;
-
-struct Config {
-  std::vector<std::string> hide_env{"*_KEY",      "*API_KEY*", "*APIKEY*",   "TOKEN",   "*_TOKEN",
-                                    "*AUTHTOKEN", "*SECRET*",  "*PASSWORD*", "*PASSWD*"};
-  std::vector<std::string> pass_env;
-
-  static void describe(Fields<Config>& fields) {
-    fields.optional("hideEnv", &Config::hide_env,
-                    "Patterns for variables that commands do not get.");
-    fields.optional("passEnv", &Config::pass_env, "Patterns for exceptions to hideEnv.");
-  }
-};
-
-Environment inherited_environment(const Config& config) {
-  Environment variables;
-  for (char* const* entry = environ; *entry; ++entry) {
-    const std::string_view text = *entry;
-    const std::string name(text.substr(0, text.find('=')));
-    const auto matches = [&](const std::string& pattern) {
-      return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
-    };
-    const bool hidden = std::ranges::any_of(config.hide_env, matches) &&
-                        std::ranges::none_of(config.pass_env, matches);
-    if (!hidden && name.size() < text.size()) variables.emplace(name, text.substr(name.size() + 1));
-  }
-  return variables;
-}
 
 /// Relative entries of PATH are passed over: they would run whatever the workspace has by that
 /// name.
@@ -71,9 +43,9 @@ Task<> discard_output(File pipe, Stop stop) {
 
 class LocalSubprocess final : public Subprocess {
  public:
-  LocalSubprocess(Scope& scope, Config config) : scope_(scope), config_(std::move(config)) {}
+  explicit LocalSubprocess(Scope& scope) : scope_(scope) {}
 
-  Task<Result<Exit>> run(Command command, OutputSink sink, Stop stop) override {
+  Task<Result<Exit>> run(Actor /*actor*/, Command command, OutputSink sink, Stop stop) override {
     const auto marker = marker_name_ + '=' + std::to_string(++commands_);
     auto child = spawn(std::move(command), marker);
     if (!child) co_return fail(child.error());
@@ -99,8 +71,7 @@ class LocalSubprocess final : public Subprocess {
     if (std::ranges::any_of(command.argv, [](auto& word) { return word.contains('\0'); })) {
       return fail(kNotStarted, "An argument cannot hold a NUL character. Write it as an escape.");
     }
-    if (!inherited_) inherited_ = inherited_environment(config_);
-    auto environment = *inherited_;
+    auto environment = own_environment();
     emit(scope_, kChildEnvironment, environment);
     for (auto& [name, value] : command.environment) environment[name] = std::move(value);
     environment["PWD"] = command.cwd;
@@ -135,8 +106,7 @@ class LocalSubprocess final : public Subprocess {
   }
 
   Scope& scope_;
-  Config config_;
-  std::optional<Environment> inherited_;
+
   /// Every descendant inherits this variable, which is how it is found later.
   std::string marker_name_ = "REIN_COMMAND_" + random_id();
   std::set<Process> leftovers_;
@@ -144,8 +114,8 @@ class LocalSubprocess final : public Subprocess {
   bool has_spawned_ = false;
 };
 
-Result<std::unique_ptr<Subprocess>> apply(Scope& scope, Config config) {
-  return std::make_unique<LocalSubprocess>(scope, std::move(config));
+Result<std::unique_ptr<Subprocess>> apply(Scope& scope, Empty /*config*/) {
+  return std::make_unique<LocalSubprocess>(scope);
 }
 
 }  // namespace

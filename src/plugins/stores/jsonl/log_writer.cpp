@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "async/offload.hpp"
-#include "base/file.hpp"
+#include "base/paths.hpp"
 #include "plugins/stores/jsonl/log_file.hpp"
 #include "session/rows.hpp"
 
@@ -44,18 +44,6 @@ SystemResult<> sync_folder(const path& folder) {
     return ::fsync(file.descriptor()) == 0 || errno == EINVAL ? SystemResult<>()
                                                               : std::unexpected(errno);
   });
-}
-
-/// Makes the folder and any above it, for this user only. Adds each whose entries changed.
-SystemResult<> make_folders(const path& folder, std::vector<path>& changed) {
-  auto made = checked(::mkdir(folder.c_str(), S_IRWXU));
-  if (!made && made.error() == ENOENT && folder.has_relative_path()) {
-    made = make_folders(folder.parent_path(), changed).and_then([&] {
-      return checked(::mkdir(folder.c_str(), S_IRWXU));
-    });
-  }
-  if (made) changed.push_back(folder.parent_path());
-  return made || made.error() == EEXIST ? SystemResult<>() : made;
 }
 
 class LogFileWriter final : public LogWriter {
@@ -99,7 +87,7 @@ class LogFileWriter final : public LogWriter {
     const auto draft = path(path_).concat(".new");
     std::vector<path> changed{folder};
     auto result =
-        make_folders(folder, changed)
+        make_private_folders(folder, &changed)
             .and_then(
                 [&] { return File::open(draft, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR); })
             .and_then([&](File file) {

@@ -7,6 +7,7 @@
 #include "base/environment.hpp"
 #include "base/utf8.hpp"
 #include "plugins/stores/jsonl/log_file.hpp"
+#include "seams/credentials.hpp"
 
 namespace rein {
 namespace {
@@ -61,12 +62,14 @@ class JsonlStore final : public SessionStore {
   path root_;
 };
 
-Result<std::unique_ptr<SessionStore>> apply(Scope& /*scope*/, const Config& config) {
+Result<std::unique_ptr<SessionStore>> apply(Scope& scope, const Config& config) {
   if (config.root) {
     // A relative one would put logs into whichever project rein is started in.
     if (!config.root->starts_with('/')) {
       return bad_setting("root", "must be an absolute path. For ~, write ${env:HOME}.");
     }
+    scope.on(kPrivatePaths,
+             [root = *config.root](std::vector<std::string>& paths) { paths.push_back(root); });
     return std::make_unique<JsonlStore>(*config.root);
   }
   const auto home = rein_home();

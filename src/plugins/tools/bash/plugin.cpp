@@ -2,9 +2,8 @@
 
 #include "async/clock.hpp"
 #include "base/text.hpp"
-#include "seams/bounded_output.hpp"
-#include "seams/shell.hpp"
-#include "seams/tools.hpp"
+#include "plugins/tools/bash/job_tools.hpp"
+#include "seams/sandbox.hpp"
 
 namespace rein {
 namespace {
@@ -15,7 +14,7 @@ struct Config {
   std::size_t max_bytes = 32'000;
 
   static void describe(Fields<Config>& fields) {
-    fields.optional("timeout", &Config::timeout, "How long a command may run unless it asks.");
+    fields.optional("timeout", &Config::timeout, "How long a call waits unless it asks.");
     fields.optional("maxTimeout", &Config::max_timeout, "The longest that it may ask for.");
     fields.optional("maxBytes", &Config::max_bytes, "The most output that the model gets whole.")
         .at_least(1000);
@@ -28,14 +27,16 @@ struct BashTool {
       .description =
           "Run a command in a fresh bash, with no input and no terminal. Returns stdout and stderr "
           "together, and the exit code unless it is 0. The folder and variables do not carry over "
-          "between calls. Long output is cut in the middle and saved to a file. Start a server "
-          "with & and redirect its output. Variables named like secrets are unset."};
+          "between calls. Long output is cut in the middle and saved to a file. Variables named "
+          "like secrets are unset. Jobs end when you give your final answer, so wait for those "
+          "that matter."};
 
-  struct Args {
+  struct Args : Escalation {
     std::string command;
     std::string description;
     std::optional<std::int64_t> timeout_ms;
     std::optional<std::string> workdir;
+    bool run_in_background = false;
 
     static void describe(Fields<Args>& fields) {
       fields.required("command", &Args::command, "The command line.").not_empty();
@@ -43,49 +44,66 @@ struct BashTool {
                       "A few words on its purpose, for the user.");
       fields
           .optional("timeoutMs", &Args::timeout_ms,
-                    "Milliseconds until it is killed. Set it for a slow build or test run.")
+                    "Milliseconds to wait before it goes on as a background job.")
           .at_least(1);
       fields.optional("workdir", &Args::workdir,
                       "The folder to run in, if not the working folder.");
+      fields.optional("run_in_background", &Args::run_in_background,
+                      "Return a job id at once, as for a server.");
+      describe_in(fields);
     }
   };
 
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
+    if (args.run_in_background && !jobs.has_room(call.agent)) {
+      co_return fail("TOO_MANY_JOBS", "{} jobs are running already. End one with job_kill.",
+                     Jobs::kMostRunning);
+    }
+    const auto job = jobs.start(call, std::move(args.command),
+                                args.workdir ? call.absolute(*args.workdir) : call.cwd());
+    if (args.run_in_background) {
+      jobs.put_in_background(call.agent, job);
+      co_return ToolOutput::text(
+          formatted("Started job {}. You will be told when it ends.", job->id()));
+    }
     const auto timeout =
         args.timeout_ms ? std::min(Duration(*args.timeout_ms), config.max_timeout) : config.timeout;
-    const Deadline deadline(timeout, call.stop);
-    BoundedOutput output(fs, "bash", config.max_bytes);
-    const auto exit = co_await shell.run(
-        std::move(args.command), args.workdir ? call.absolute(*args.workdir) : call.cwd(),
-        [&](Stream, std::string_view bytes) { return output.add(bytes); }, deadline.stop());
-    if (!exit) co_return fail(exit.error());
-
-    ToolOutput result{.content = co_await output.finish(),
-                      .meta = JsonObject{{"exitCode", exit->code}}};
-    const auto note = [&](std::string_view text) {
-      if (!result.content.empty() && !result.content.ends_with('\n')) result.content += '\n';
-      result.content += text;
-    };
-    if (result.content.empty()) note("(no output)");
-    if (exit->stopped && call.stop.requested()) {
-      note("[cancelled: the command was killed, and may have done part of its work]");
-      result.error_code = kAborted;
-    } else if (exit->stopped) {
-      note(formatted("[timed out after {} and was killed; timeoutMs can be up to {}]",
-                     duration_text(timeout), config.max_timeout.count()));
-    } else if (exit->code != 0) {
-      note(formatted("[exit code: {}]", exit->code));
+    co_await job->wait(Deadline(timeout, call.stop).stop());
+    if (!job->has_ended() && !call.stop.requested() && jobs.has_room(call.agent)) {
+      jobs.put_in_background(call.agent, job);
+      co_return ToolOutput::text(with_note(
+          co_await job->take_output(),
+          formatted("Still running after {}, now as job {}. Use job_output to wait, or job_kill.",
+                    duration_text(timeout), job->id())));
     }
+    co_await job->kill();
+    co_return co_await result_of(*job, call);
+  }
+
+  static Task<Result<ToolOutput>> result_of(Job& job, ToolCall& call) {
+    const auto& exit = job.exit();
+    if (!exit) co_return fail(exit.error());
+    ToolOutput result{.meta = JsonObject{{"exitCode", exit->code}}};
+    auto note = exit->code == 0 ? "" : formatted("exit code: {}", exit->code);
+    if (exit->stopped) {
+      result.error_code = kAborted;
+      note = call.stop.requested()
+                 ? "cancelled: the command was killed, and may have done part of its work"
+                 : "timed out, and was killed because too many jobs are running";
+    }
+    result.content = with_note(co_await job.take_output(), note);
     co_return result;
   }
 
   Config config;
-  Shell& shell;
-  Fs& fs;
+  Jobs& jobs;
 };
 
 Result<> apply(Scope& scope, Config config, Tools& tools, Shell& shell, Fs& fs) {
-  return tools.add(scope, BashTool{config, shell, fs});
+  auto& jobs = scope.own<Jobs>(scope, shell, fs, config.max_bytes);
+  return tools.add(scope, BashTool{config, jobs}).and_then([&] {
+    return add_job_tools(scope, tools, jobs);
+  });
 }
 
 }  // namespace

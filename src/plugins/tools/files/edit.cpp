@@ -5,12 +5,13 @@
 #include "plugins/tools/files/plugin.hpp"
 #include "plugins/tools/files/splice.hpp"
 #include "plugins/tools/files/target.hpp"
+#include "seams/sandbox.hpp"
 #include "seams/tools.hpp"
 
 namespace rein {
 namespace {
 
-struct EditArgs {
+struct EditArgs : Escalation {
   std::string file_path;
   std::string old_string;
   std::string new_string;
@@ -27,6 +28,7 @@ struct EditArgs {
     fields.optional("replace_all", &EditArgs::replace_all,
                     "Replace every match, not just the only one.");
     fields.optional("encoding", &EditArgs::encoding, kEncodingHelp);
+    describe_in(fields);
   }
 };
 
@@ -77,7 +79,7 @@ struct EditTool {
         co_await dispatch(call.agent.scope(), kEditIntent, access, answer(WriteCondition{}));
     if (!condition) co_return fail(condition.error());
 
-    const auto before = co_await load_whole(fs, *file);
+    const auto before = co_await load_whole(fs, call, *file);
     if (!before) co_return fail(before.error());
     if (condition->absent || condition->version.value_or(before->version) != before->version) {
       co_return stale_file(file->path);

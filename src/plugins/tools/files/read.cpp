@@ -67,8 +67,8 @@ struct ReadTool {
     if (!file) co_return fail(file.error());
     LineWindow window(args.offset, std::min(args.limit, LineWindow::kMostLines));
     const auto scan = Encoding(args.encoding, {}).converts()
-                          ? co_await scan_decoded(*file, args.encoding, window)
-                          : co_await scan_bytes(*file, window, call.stop);
+                          ? co_await scan_decoded(call, *file, args.encoding, window)
+                          : co_await scan_bytes(call, *file, window);
     if (!scan) co_return fail(scan.error());
     if (scan->at_end) window.finish();
     if (args.offset > std::max<std::size_t>(window.lines_seen(), 1)) {
@@ -80,10 +80,11 @@ struct ReadTool {
   }
 
   /// Reads no further into a large file than the window needs.
-  Task<Result<Scan>> scan_bytes(const FileStat& file, LineWindow& window, Stop stop) const {
+  Task<Result<Scan>> scan_bytes(const ToolCall& call, const FileStat& file,
+                                LineWindow& window) const {
     std::optional<FileVersion> version;
-    for (std::uint64_t offset = 0; !stop.requested(); offset += kSliceSize) {
-      const auto slice = co_await fs.read(file.path, offset, kSliceSize);
+    for (std::uint64_t offset = 0; !call.stop.requested(); offset += kSliceSize) {
+      const auto slice = co_await fs.read(call.actor, file.path, offset, kSliceSize);
       if (!slice) co_return fail(slice.error());
       if (!version) version = slice->version;
       window.feed(slice->bytes);
@@ -93,9 +94,10 @@ struct ReadTool {
     co_return fail(kAborted, "The read was cancelled.");
   }
 
-  Task<Result<Scan>> scan_decoded(const FileStat& file, const std::optional<std::string>& name,
+  Task<Result<Scan>> scan_decoded(const ToolCall& call, const FileStat& file,
+                                  const std::optional<std::string>& name,
                                   LineWindow& window) const {
-    auto whole = co_await load_whole(fs, file);
+    auto whole = co_await load_whole(fs, call, file);
     if (!whole) co_return fail(whole.error());
     const Encoding encoding(name, whole->bytes);
     co_return co_await offload([&] {

@@ -9,7 +9,7 @@ Task<Result<FileStat>> find_target(Fs& fs, const ToolCall& call, std::string pat
     co_return fail(kInvalidArguments,
                    "\"~\" is not expanded in file_path. Give the absolute path.");
   }
-  auto file = co_await fs.stat(call.absolute(path));
+  auto file = co_await fs.stat(call.actor, call.absolute(path));
   if (!file) co_return file;
   if (file->kind == FileKind::folder || path.ends_with('/')) {
     co_return fail("FS_NOT_REGULAR_FILE", "{} names a folder, not a file. Use glob to list it.",
@@ -21,9 +21,9 @@ Task<Result<FileStat>> find_target(Fs& fs, const ToolCall& call, std::string pat
   co_return file;
 }
 
-Task<Result<FileSlice>> load_whole(Fs& fs, const FileStat& file) {
+Task<Result<FileSlice>> load_whole(Fs& fs, const ToolCall& call, const FileStat& file) {
   if (file.size <= kLargestWholeFile) {
-    auto whole = co_await fs.read(file.path, 0, kLargestWholeFile + 1);
+    auto whole = co_await fs.read(call.actor, file.path, 0, kLargestWholeFile + 1);
     if (!whole || whole->bytes.size() <= kLargestWholeFile) co_return whole;
   }
   co_return fail("FS_TOO_LARGE", "{} is over {} MiB. Use bash for it, with sed or iconv.",
@@ -34,7 +34,8 @@ Task<Result<ToolOutput>> save(Fs& fs, ToolCall& call, const FileStat& file, std:
                               WriteCondition condition) {
   if (call.stop.requested())
     co_return fail(kAborted, "The turn was cancelled, and nothing was written.");
-  const auto version = co_await fs.write(file.path, std::move(bytes), std::move(condition));
+  const auto version =
+      co_await fs.write(call.actor, file.path, std::move(bytes), std::move(condition));
   if (!version) co_return fail(version.error());
   emit(call.agent.scope(), kFileObserved, {{call.agent, file}, *version});
   co_return ToolOutput{.meta = JsonObject{{"changed", call.relative(file.path)}}};

@@ -15,7 +15,7 @@ inline constexpr std::size_t kLargestWholeFile = 256U << 20U;
 /// A regular file, or a place for one.
 Task<Result<FileStat>> find_target(Fs& fs, const ToolCall& call, std::string path);
 
-Task<Result<FileSlice>> load_whole(Fs& fs, const FileStat& file);
+Task<Result<FileSlice>> load_whole(Fs& fs, const ToolCall& call, const FileStat& file);
 
 /// Writes the file and tells the policies. The output names it as changed, and has no text yet.
 Task<Result<ToolOutput>> save(Fs& fs, ToolCall& call, const FileStat& file, std::string bytes,

@@ -5,6 +5,7 @@
 #include "plugins/tools/files/encoding.hpp"
 #include "plugins/tools/files/plugin.hpp"
 #include "plugins/tools/files/target.hpp"
+#include "seams/sandbox.hpp"
 #include "seams/tools.hpp"
 
 namespace rein {
@@ -46,7 +47,7 @@ struct WriteTool {
           "Create a file, with any folders that it needs, or replace all of one that you have "
           "read. To change part of a file, use edit."};
 
-  struct Args {
+  struct Args : Escalation {
     std::string file_path;
     std::string content;
     std::optional<std::string> encoding;
@@ -55,6 +56,7 @@ struct WriteTool {
       fields.required("file_path", &Args::file_path, "The file to write.").not_empty();
       fields.required("content", &Args::content, "Its whole text.");
       fields.optional("encoding", &Args::encoding, kEncodingHelp);
+      describe_in(fields);
     }
   };
 
@@ -67,7 +69,7 @@ struct WriteTool {
     if (!condition) co_return fail(condition.error());
 
     const bool is_new = file->kind == FileKind::absent;
-    auto before = is_new ? FileSlice{} : co_await load_whole(fs, *file);
+    auto before = is_new ? FileSlice{} : co_await load_whole(fs, call, *file);
     if (!before) co_return fail(before.error());
     const auto lines = split(args.content, '\n').size();
     auto rewrite = co_await offload([&] {

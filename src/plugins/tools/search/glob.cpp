@@ -46,9 +46,9 @@ struct GlobTool {
 
     std::vector<std::string> paths;
     for (const auto line : split(found->output, '\n')) paths.push_back(root->shown(line));
-    const auto text = paths.empty()
-                          ? formatted("No file under {} matches.", root->folder)
-                          : co_await ripgrep.present(std::move(paths), kMostFiles, "files");
+    const auto text =
+        paths.empty() ? formatted("No file under {} matches.", root->folder)
+                      : co_await ripgrep.present(call.actor, std::move(paths), kMostFiles, "files");
     co_return ToolOutput::text(text + found->caveat);
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "kernel/dispatch.hpp"
 #include "plugins/tools/search/plugin.hpp"
 #include "plugins/tools/search/ripgrep.hpp"
 #include "seams/tools.hpp"
@@ -12,12 +13,23 @@ constexpr std::size_t kMostMatches = 250;
 
 /// "path:line:text" by path. Ripgrep prints files in any order, since sorting would cost its
 /// threads.
-std::vector<std::string> sorted_matches(const SearchRoot& root, std::string_view output) {
+std::vector<std::string> sorted_matches(const ToolCall& call, const SearchRoot& root,
+                                        std::string_view output) {
+  const auto path_of = [](std::string_view line) { return line.substr(0, line.find('\0')); };
   auto lines = split(output, '\n');
-  std::ranges::stable_sort(lines, {},
-                           [](std::string_view line) { return line.substr(0, line.find('\0')); });
+  std::ranges::stable_sort(lines, {}, path_of);
+  SearchResults results{call};
+  for (const auto line : lines)
+    results.files.insert(results.files.end(), root.shown(path_of(line)));
+  const auto found = results.files.size();
+  emit(call.agent.scope(), kSearchResults, results);
+
   std::vector<std::string> matches;
+  if (results.files.size() < found)
+    matches.emplace_back("[Files that a rule keeps from you are left out.]");
   for (auto line : lines) {
+    if (results.files.size() < found && !results.files.contains(root.shown(path_of(line))))
+      continue;
     if (line.ends_with('\r')) line.remove_suffix(1);
     auto& match = matches.emplace_back(root.shown(line));
     if (const auto end = match.find('\0'); end != std::string::npos) match[end] = ':';
@@ -61,10 +73,11 @@ struct GrepTool {
       options.emplace_back("--multiline");
     const auto found = co_await ripgrep.run(*root, std::move(options), call.stop);
     if (!found) co_return fail(found.error());
-    const auto text = found->output.empty()
-                          ? co_await explain_nothing(*root, call.stop)
-                          : co_await ripgrep.present(sorted_matches(*root, found->output),
-                                                     kMostMatches, "matches");
+    const auto text =
+        found->output.empty()
+            ? co_await explain_nothing(*root, call.stop)
+            : co_await ripgrep.present(call.actor, sorted_matches(call, *root, found->output),
+                                       kMostMatches, "matches");
     co_return ToolOutput::text(text + found->caveat);
   }
 

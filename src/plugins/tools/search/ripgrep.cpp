@@ -52,13 +52,15 @@ std::string SearchRoot::shown(std::string_view printed) const {
 
 Task<Result<SearchRoot>> Ripgrep::root(const ToolCall& call, std::optional<std::string> path,
                                        std::string glob) const {
-  auto place = co_await fs_.stat(glob.starts_with('/') ? "/" : call.absolute(path.value_or(".")));
+  auto place = co_await fs_.stat(call.actor,
+                                 glob.starts_with('/') ? "/" : call.absolute(path.value_or(".")));
   // Folders that the glob starts with are entered by name. That reaches "..", links, and names
   // with brackets, none of which a glob would match.
   const bool is_anchored = glob.contains('/');
   while (place && place->kind == FileKind::folder && glob.contains('/')) {
     const auto slash = glob.find('/');
-    auto inner = co_await fs_.stat(std::filesystem::path(place->path) / glob.substr(0, slash));
+    auto inner =
+        co_await fs_.stat(call.actor, std::filesystem::path(place->path) / glob.substr(0, slash));
     if (!inner || inner->kind != FileKind::folder) break;
     place = std::move(inner);
     glob.erase(0, slash + 1);
@@ -73,6 +75,7 @@ Task<Result<SearchRoot>> Ripgrep::root(const ToolCall& call, std::optional<std::
   const auto folder = is_folder ? std::filesystem::path(place->path)
                                 : std::filesystem::path(place->path).parent_path();
   co_return SearchRoot{
+      .actor = call.actor,
       .folder = folder,
       .target = is_folder ? "." : "./" + std::filesystem::path(place->path).filename().string(),
       .prefix = call.relative(folder / ""),
@@ -92,8 +95,9 @@ Task<Result<Found>> Ripgrep::run(const SearchRoot& root, std::vector<std::string
 
   const Deadline deadline(kTimeout, stop);
   Collector collected{StopSource(deadline.stop())};
-  const auto exit = co_await subprocess_.run(
-      std::move(command), std::bind_front(&Collector::add, &collected), collected.stop.stop());
+  const auto exit =
+      co_await subprocess_.run(root.actor, std::move(command),
+                               std::bind_front(&Collector::add, &collected), collected.stop.stop());
   if (!exit) co_return fail(exit.error());
   if (stop.requested()) co_return fail(kAborted, "The search was cancelled.");
 
@@ -113,7 +117,7 @@ Task<Result<Found>> Ripgrep::run(const SearchRoot& root, std::vector<std::string
   co_return found;
 }
 
-Task<std::string> Ripgrep::present(std::vector<std::string> lines, std::size_t most,
+Task<std::string> Ripgrep::present(Actor actor, std::vector<std::string> lines, std::size_t most,
                                    std::string_view noun) const {
   std::string text;
   std::size_t shown = 0;
@@ -123,8 +127,8 @@ Task<std::string> Ripgrep::present(std::vector<std::string> lines, std::size_t m
     text.append(shown > 0 ? "\n" : "").append(line);
   }
   if (shown == lines.size()) co_return text;
-  const auto path =
-      co_await fs_.spill(formatted("search-{}.txt", random_id()), joined(lines, "\n") + '\n');
+  const auto path = co_await fs_.spill(actor, formatted("search-{}.txt", random_id()),
+                                       joined(lines, "\n") + '\n');
   co_return formatted("{}\n[{} of {} {} shown. Narrow the search{}.]", text, shown, lines.size(),
                       noun, path ? ", or read them all in " + *path : "");
 }

@@ -13,6 +13,7 @@
 namespace rein {
 
 struct SearchRoot {
+  Actor actor;
   /// Where ripgrep runs, and what it searches from there.
   std::string folder;
   std::string target;
@@ -45,7 +46,7 @@ class Ripgrep {
                           Stop stop) const;
 
   /// The first `most` lines that fit in a result, and where the model finds all of them.
-  Task<std::string> present(std::vector<std::string> lines, std::size_t most,
+  Task<std::string> present(Actor actor, std::vector<std::string> lines, std::size_t most,
                             std::string_view noun) const;
 
  private:

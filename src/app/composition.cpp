@@ -1,0 +1,73 @@
+#include "app/composition.hpp"
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "config/compose.hpp"
+#include "config/project.hpp"
+
+namespace rein {
+namespace {
+
+/// Flags are the last patch. One also enables its row, so that it is never silently ignored.
+Document patch_for(const SettingFlag& setting) {
+  const JsonObject entry{
+      {"id", setting.row},
+      {"disabled", false},
+      {setting.value.is_array() ? "append" : "merge", JsonObject{{setting.key, setting.value}}}};
+  return {.value = JsonArray(1, entry), .origins = {{"", setting.flag}}};
+}
+
+/// The deny rules so far, to be added again after a project's settings, which could replace them.
+Document deny_rules_of(const std::vector<Row>& rows) {
+  const auto row = std::ranges::find(rows, "permissions", &Row::id);
+  if (row == rows.end() || !row->config.contains("deny")) return {};
+  const auto origin = origin_of(row->origins, "config.deny");
+  return patch_for({origin.c_str(), "permissions", "deny", row->config.at("deny")});
+}
+
+Result<> add_project(std::vector<Document>& layers, const ProjectPatch& project) {
+  auto patch = parse_document(project.file.string(), project.text);
+  if (!patch) return fail(patch.error());
+  if (project.is_trusted) {
+    const auto rules = compose(layers).transform(deny_rules_of);
+    if (!rules) return fail(rules.error());
+    layers.insert(layers.end(), {std::move(*patch), *rules});
+    return {};
+  }
+  return compose(layers).transform([&](const std::vector<Row>& rows) {
+    auto [restrictions, has_more] = restrictions_of(*patch, rows);
+    layers.push_back(std::move(restrictions));
+    if (has_more)
+      report({.message = formatted(
+                  "Only the restrictions in {} apply. To use the rest, read it and run: rein trust",
+                  project.file.string())});
+  });
+}
+
+}  // namespace
+
+Result<std::vector<Row>> rows_for(const Invocation& invocation,
+                                  const std::filesystem::path& folder) {
+  const bool is_demo = invocation.command == Invocation::Command::demo;
+  const auto home = rein_home();
+  auto layers = home.and_then([&](auto& path) { return load_layers({path, invocation.profile}); });
+  const auto projects =
+      layers.and_then([&](auto&) { return find_project_patches(is_demo ? "" : folder, *home); });
+  if (!projects) return fail(projects.error());
+  for (const auto& project : *projects) {
+    if (const auto added = add_project(*layers, project); !added) return fail(added.error());
+  }
+  for (const auto& file : invocation.patch_files) {
+    auto patch = load_document(file);
+    if (!patch) return fail(patch.error());
+    layers->push_back(std::move(*patch));
+  }
+  for (const auto& setting : invocation.settings) layers->push_back(patch_for(setting));
+  auto rows = compose(*layers);
+  // The demo's adapter is the last row, so it is the default only if no other is usable.
+  if (!rows || !is_demo || std::ranges::contains(*rows, "llm-replay", &Row::name)) return rows;
+  layers->push_back(built_in_bundle("demo").value());
+  return compose(*layers);
+}
+
+}  // namespace rein

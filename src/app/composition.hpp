@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "app/command_line.hpp"
+#include "base/row.hpp"
+
+namespace rein {
+
+/// The rows for this command in that folder, with variables not yet filled in.
+Result<std::vector<Row>> rows_for(const Invocation& invocation,
+                                  const std::filesystem::path& folder);
+
+}  // namespace rein

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace rein {
+
+/// If this process was started as the sandbox's launcher, worker or git, it does that and never
+/// returns. Any executable that mounts the sandbox calls this first.
+void take_sandbox_role(int argc, char** argv);
+
+}  // namespace rein

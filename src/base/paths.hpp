@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.hpp"
+
+namespace rein {
+
+/// Whether `path` is `folder` or under it, by their text. Both are absolute and normal.
+inline bool is_within(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+}
+
+inline bool is_within_any(std::string_view path, const std::vector<std::string>& folders) {
+  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
+}
+
+/// With links followed as far as the path exists, and no slash at the end.
+std::string real_path(const std::filesystem::path& path);
+
+/// With a leading "~" replaced by `$HOME`.
+std::filesystem::path with_home(std::string_view path);
+
+/// Sorted. Empty if the folder cannot be read.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
+/// A file name that stands for a folder: its last part, and a SHA-256 of its whole path.
+std::string folder_key(const std::string& folder);
+
+/// In hexadecimal.
+std::string sha256(std::string_view bytes);
+
+/// Makes the folder and any above it, for this user only. Adds each whose entries changed.
+SystemResult<> make_private_folders(const std::filesystem::path& folder,
+                                    std::vector<std::filesystem::path>* changed = nullptr);
+
+/// Makes the folder, and waits for a lock on it that lasts as long as the result.
+SystemResult<File> lock_folder(const std::filesystem::path& folder);
+
+/// Writes a file with mode 0600, so that a crash leaves the old content or the new.
+SystemResult<> write_private_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Removes a tree, even if folders in it were made read-only. It follows no link.
+void remove_tree(const std::filesystem::path& path);
+
+}  // namespace rein

@@ -1,0 +1,44 @@
+#include "plugins/providers/sandbox/advice.hpp"
+
+#include "base/text.hpp"
+#include "io/runtime_files.hpp"
+#include "plugins/providers/sandbox/confine/landlock.hpp"
+
+namespace rein {
+
+std::string what_is_enforced(Enforcement enforcement) {
+  if (enforcement == Enforcement::none)
+    return "Sandbox: off. Commands and file tools have all your rights.";
+  const auto landlock =
+      landlock_version() > 0 ? formatted("Landlock {}", landlock_version()) : "no Landlock";
+  if (enforcement == Enforcement::partial)
+    return formatted("Sandbox: partial (seccomp, {}).\n{}", landlock, what_lapses());
+  return formatted("Sandbox: full (namespaces through bubblewrap, seccomp, {}).", landlock);
+}
+
+std::string what_lapses() {
+  return formatted(
+      "Under partial enforcement, secrets stay unreadable and other files unwritable, but:\n"
+      "  - git's hooks and config, and the project's .rein, can be changed;\n"
+      "  - modes and times of files outside the workspace can be changed, and hidden files' names "
+      "seen;\n"
+      "  - your other processes can be seen{};\n"
+      "  - with --allow-net, the proxy's port number is reachable on any host;\n"
+      "  - commands cannot listen on a port or use /tmp (they get $TMPDIR), and no credential is "
+      "added.",
+      landlock_version() < 6 ? " and signalled" : "");
+}
+
+std::string why_not_full(std::string_view cause) {
+  return formatted(
+      "The full sandbox cannot be set up here ({}). To get it:\n"
+      "  - on Ubuntu 24.04 and later, install the AppArmor profile:\n"
+      "      sed 's|@REIN@|{}|' {} | sudo tee /etc/apparmor.d/rein && sudo apparmor_parser -r "
+      "/etc/apparmor.d/rein\n"
+      "  - in Docker, add --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+      "--security-opt systempaths=unconfined\n"
+      "  - elsewhere, set the sysctl user.max_user_namespaces above 0.",
+      cause, own_executable(), runtime_file("apparmor-profile"));
+}
+
+}  // namespace rein

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "plugins/providers/sandbox/file_policy.hpp"
+#include "plugins/providers/sandbox/git/broker.hpp"
+#include "plugins/providers/sandbox/net/gate.hpp"
+#include "plugins/providers/sandbox/session_folder.hpp"
+#include "plugins/providers/sandbox/worker/client.hpp"
+
+namespace rein {
+
+/// One session's sandbox: its workers, and the /tmp, network, proxy and git broker that they share.
+///
+/// A worker's policy is fixed when it starts. A wider one gets another worker, and a narrower one
+/// ends those that had more.
+class Box {
+ public:
+  Box(SandboxServices& services, Agent* agent, const std::string& workspace);
+
+  /// Ends after `close`, or when the plugin stops, with every worker gone.
+  Task<> live();
+  void close();
+
+  /// Starts the worker soon, so that it is ready when the model first asks for it.
+  void warm_up();
+  /// Fails closed: if it cannot be confined as the user accepts, the agent is stopped.
+  Task<Result<std::shared_ptr<Worker>>> worker(bool has_full_access);
+
+  Tenant& tenant() { return tenant_; }
+  Gate& gate() { return gate_; }
+  const FilePolicy& files() const { return files_; }
+  PathGrants path_grants() { return {tenant_.granted(Right::read), tenant_.granted(Right::write)}; }
+  Enforcement enforcement() const {
+    return services_.settings.mode == SandboxMode::full_access
+               ? Enforcement::none
+               : enforcement_.value_or(Enforcement::full);
+  }
+
+ private:
+  using Started = Result<std::shared_ptr<Worker>>;
+
+  Task<> start_soon();
+  Task<Started> confined_worker();
+  Task<Started> unconfined_worker();
+  Task<Started> first_worker(PathGrants grants);
+  Task<Started> start(Enforcement enforcement, PathGrants grants);
+  Task<Result<>> confine(WorkerLaunch& launch, const PathGrants& grants);
+  Task<Result<>> open_doors(Worker& worker);
+  Task<Result<>> listen_inside(Worker& worker, Address address,
+                               std::function<Task<>(Socket&, Stop)> serve);
+  Task<> serve_proxy_client(Socket& client, Stop stop) {
+    return serve_proxy(gate_, services_.http, client, std::move(stop));
+  }
+  Task<> retire(std::shared_ptr<Worker> worker, bool keeps_services);
+
+  SandboxServices& services_;
+  std::string workspace_;
+  Tenant tenant_;
+  FilePolicy files_;
+  Gate gate_;
+  GitBroker broker_;
+
+  std::optional<SessionFolder> folder_;
+  std::vector<File> namespaces_;
+  std::optional<Enforcement> enforcement_;
+  std::map<PathGrants, std::shared_ptr<Worker>> confined_;
+  std::shared_ptr<Worker> unconfined_;
+  std::uint16_t proxy_port_ = 0;
+  std::set<std::uint16_t> forwarded_;
+  bool is_warm_ = false;
+  bool is_busy_ = false;
+  bool has_kept_ = false;
+  Condition freed_;
+  StopSource stop_;
+  TaskGroup tasks_;
+};
+
+}  // namespace rein

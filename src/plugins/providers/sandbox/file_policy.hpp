@@ -1,0 +1,64 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plugins/providers/sandbox/git/layout.hpp"
+#include "plugins/providers/sandbox/tenant.hpp"
+
+namespace rein {
+
+enum class PathAccess : std::uint8_t { hidden, protected_path, read_only, writable };
+
+/// The paths that the user has granted besides the settings.
+struct PathGrants {
+  std::vector<std::string> read;
+  std::vector<std::string> write;
+
+  bool includes(const PathGrants& other) const;
+  auto operator<=>(const PathGrants&) const = default;
+};
+
+/// Which files one session may read and write.
+class FilePolicy {
+ public:
+  FilePolicy(const SandboxSettings& settings, std::string workspace)
+      : settings_(settings), workspace_(std::move(workspace)) {}
+
+  /// Looks at the disk if something has been made, removed or replaced where a mount protects or
+  /// should protect. True if so: workers from before no longer enforce this policy.
+  Task<bool> refresh(PathGrants grants, std::vector<std::string> private_paths);
+
+  // The next three need a `refresh` before them.
+  void fill(WorkerSpec& spec, const PathGrants& grants) const;
+  /// For a real path. It words errors; the kernel does the refusing.
+  PathAccess access_to(const std::string& path, const PathGrants& grants) const;
+  const std::set<std::string>& repositories() const { return git_.repositories; }
+
+  std::vector<std::string> writable(const PathGrants& grants) const;
+
+ private:
+  using Inodes = std::map<std::string, ino_t>;
+
+  void survey(const std::vector<std::string>& folders,
+              const std::vector<std::string>& private_paths);
+  std::vector<std::string> hidden(const PathGrants& grants) const;
+  bool has_changed() const;
+
+  const SandboxSettings& settings_;
+  std::string workspace_;
+  std::optional<std::vector<std::string>> surveyed_;
+  std::vector<std::string> homes_;
+  std::vector<std::string> hidden_;
+  GitLayout git_;
+  std::set<std::string> protected_;
+  /// 0 for a path that is absent.
+  Inodes watched_;
+};
+
+}  // namespace rein

@@ -1,0 +1,149 @@
+#include "plugins/providers/sandbox/git/repository.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/text.hpp"
+#include "plugins/providers/sandbox/git/config_file.hpp"
+
+namespace rein {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLargestConfig = 4U << 20U;
+constexpr const char* kOurDraft = "config.rein";
+
+/// Names in a git folder that hold what git runs, or say where to find it.
+constexpr auto kProtected =
+    std::to_array<std::string_view>({"config", "config.worktree", "commondir", "gitdir", "hooks",
+                                     "modules", "worktrees", "remotes", "branches", kOurDraft});
+
+/// `path` from the innermost git folder that it is in: a submodule's, a worktree's or the main one.
+fs::path in_own_folder(const fs::path& folder, const fs::path& path) {
+  if (path.empty() || (*path.begin() != "modules" && *path.begin() != "worktrees")) return path;
+  fs::path inner;
+  for (const auto& part : path.parent_path()) {
+    inner /= part;
+    std::error_code error;
+    if (is_regular_file(folder / inner / "config", error) ||
+        is_regular_file(folder / inner / "commondir", error)) {
+      return in_own_folder(folder / inner, path.lexically_relative(inner));
+    }
+  }
+  return path;
+}
+
+bool is_protected(const fs::path& repository, const fs::path& path) {
+  const auto own = in_own_folder(repository, path);
+  // Some file systems ignore letter case, and dots and blanks at the end, and have short names.
+  auto name = lowered(own.begin()->native());
+  name.erase(name.find_last_not_of(". ") + 1);
+  return name.empty() || name.contains('~') || std::ranges::contains(kProtected, name);
+}
+
+/// The folder that holds `path`, reached without following a link.
+SystemResult<File> parent_of(const fs::path& repository, const fs::path& path) {
+  auto folder = File::open(repository, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  for (const auto& part : path.parent_path()) {
+    if (!folder) break;
+    File inner(::openat(folder->descriptor(), part.c_str(),
+                        O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    folder = inner ? SystemResult<File>(std::move(inner)) : std::unexpected(errno);
+  }
+  return folder;
+}
+
+File open_in(const File& folder, const char* name, int flags, mode_t mode = 0) {
+  return File(
+      ::openat(folder.descriptor(), name, flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, mode));
+}
+
+GitOutcome outcome_of(int returned) { return {.error = returned < 0 ? errno : 0}; }
+
+/// Git still has `config.lock` open, so what was checked is written to a file of our own.
+GitOutcome commit_config(const File& folder) {
+  const auto old = open_in(folder, "config", O_RDONLY);
+  const auto current = old.read(kLargestConfig);
+  const auto proposed = open_in(folder, "config.lock", O_RDONLY).read(kLargestConfig);
+  struct stat status{};
+  if (!current || !proposed || ::fstat(old.descriptor(), &status) != 0)
+    return {.error = EROFS, .refused = "config"};
+  if (const auto setting = unsafe_git_change(*current, *proposed)) {
+    return {.error = EROFS, .refused = formatted("config ({})", *setting)};
+  }
+  const auto draft =
+      open_in(folder, kOurDraft, O_WRONLY | O_CREAT | O_TRUNC, status.st_mode & ACCESSPERMS);
+  if (const auto written = draft.write(*proposed); !written) return {.error = written.error()};
+  auto outcome =
+      outcome_of(::renameat(folder.descriptor(), kOurDraft, folder.descriptor(), "config"));
+  if (outcome.error == 0) ::unlinkat(folder.descriptor(), "config.lock", 0);
+  return outcome;
+}
+
+GitOutcome move_or_link(const fs::path& repository, const GitWrite& write, const File& folder) {
+  if (write.op == FileOp::rename && in_own_folder(repository, write.new_path) == "config" &&
+      write.path == fs::path(write.new_path).concat(".lock")) {
+    return commit_config(folder);
+  }
+  if (is_protected(repository, write.new_path)) return {.error = EROFS, .refused = write.new_path};
+  const auto target = parent_of(repository, write.new_path);
+  if (!target) return {.error = target.error()};
+  const auto name = write.path.filename();
+  const auto new_name = write.new_path.filename();
+  return outcome_of(
+      write.op == FileOp::rename
+          ? ::renameat(folder.descriptor(), name.c_str(), target->descriptor(), new_name.c_str())
+          : ::linkat(folder.descriptor(), name.c_str(), target->descriptor(), new_name.c_str(), 0));
+}
+
+/// A descriptor of anything else would be a way around the read-only mount.
+GitOutcome open_regular(const File& folder, const char* name, int flags, mode_t mode) {
+  auto file =
+      open_in(folder, name, flags & (O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND), mode);
+  if (!file) return {.error = errno};
+  struct stat status{};
+  if (::fstat(file.descriptor(), &status) != 0 || !S_ISREG(status.st_mode)) return {.error = EROFS};
+  return {.opened = std::move(file)};
+}
+
+}  // namespace
+
+GitOutcome write_to_repository(const fs::path& repository, const GitWrite& write) {
+  const auto folder = parent_of(repository, write.path);
+  if (!folder) return {.error = folder.error()};
+  const int at = folder->descriptor();
+  const auto name = write.path.filename();
+  if (is_protected(repository, write.path)) {
+    // Git makes sure of folders, and tidies up, without looking first.
+    const bool exists = ::faccessat(at, name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+    if (write.op == FileOp::make_folder && exists) return {.error = EEXIST};
+    if (write.op == FileOp::remove_folder) return {.error = exists ? ENOTEMPTY : ENOENT};
+    return {.error = EROFS, .refused = write.path};
+  }
+  const mode_t mode = write.mode & ACCESSPERMS;
+  switch (write.op) {
+    case FileOp::open:
+      return open_regular(*folder, name.c_str(), write.flags, mode);
+    case FileOp::make_folder:
+      return outcome_of(::mkdirat(at, name.c_str(), mode));
+    case FileOp::remove_folder:
+      return outcome_of(::unlinkat(at, name.c_str(), AT_REMOVEDIR));
+    case FileOp::remove:
+      return outcome_of(::unlinkat(at, name.c_str(), write.flags & AT_REMOVEDIR));
+    case FileOp::change_mode:
+      return outcome_of(::fchmod(open_in(*folder, name.c_str(), O_RDONLY).descriptor(),
+                                 write.mode & (ACCESSPERMS | S_ISGID)));
+    case FileOp::touch:
+      return outcome_of(::utimensat(at, name.c_str(), nullptr, AT_SYMLINK_NOFOLLOW));
+    case FileOp::rename:
+    case FileOp::link:
+      break;
+  }
+  return move_or_link(repository, write, *folder);
+}
+
+}  // namespace rein

@@ -1,0 +1,207 @@
+#include "plugins/providers/sandbox/plugin.hpp"
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "plugins/providers/sandbox/advice.hpp"
+#include "plugins/providers/sandbox/providers.hpp"
+#include "seams/llm.hpp"
+#include "seams/prompt.hpp"
+#include "seams/tools.hpp"
+
+namespace rein {
+namespace {
+
+class Sandboxes final : public Sandbox {
+ public:
+  explicit Sandboxes(SandboxServices services) : services_(std::move(services)) {
+    auto& scope = services_.scope;
+    scope.on(kAgentCreated, [this](Agent& agent) {
+      if (is_in_use_) open_box(agent);
+    });
+    scope.on(kAgentDisposed, [this](Agent& agent) {
+      if (const auto node = boxes_.extract(agent.session().id())) node.mapped()->close();
+    });
+    project<RequestContext>(scope, [this](Session& session, const RequestContext&) {
+      if (const auto box = find({session.id()})) (*box)->warm_up();
+    });
+    scope.on(kDescribeSurroundings, std::bind_front(&Sandboxes::describe, this));
+    scope.on(kToolExecute, std::bind_front(&Sandboxes::escalate, this), Phase::last);
+    scope.on(kToolPostExecute, std::bind_front(&Sandboxes::add_notes, this));
+  }
+
+  std::unique_ptr<Fs> make_fs() override { return make_sandboxed_fs(finder()); }
+  std::unique_ptr<Subprocess> make_subprocess() override {
+    return make_sandboxed_subprocess(finder());
+  }
+
+  Task<Result<std::string>> request_path(Agent& agent, std::string path, std::string reason,
+                                         Stop stop) override {
+    const auto box = confining(agent);
+    if (const auto ready = box ? co_await box->worker(false) : nullptr; !ready)
+      co_return fail(ready.error());
+    path = real_path(agent.options().cwd / with_home(path));
+    const auto access =
+        box ? box->files().access_to(path, box->path_grants()) : PathAccess::writable;
+    if (access == PathAccess::writable)
+      co_return formatted("You can already read and write {}.", path);
+    if (access == PathAccess::protected_path || is_within(path, services_.settings.home.native())) {
+      co_return fail(
+          kDenied,
+          "{} cannot be opened up. Repeat the one call that needs it with sandbox_permissions.",
+          path);
+    }
+    if (std::error_code error; !std::filesystem::exists(path, error)) {
+      co_return fail(kInvalidArguments,
+                     "{} does not exist. Ask for the folder that it is to be made in.", path);
+    }
+    const auto right = access == PathAccess::hidden ? Right::read : Right::write;
+    co_return (co_await services_.approvals.ask(
+                   agent, {.right = right, .target = path, .reason = reason}, stop))
+        .transform([&] { return formatted("Granted: you may {} {}.", name_of(right), path); });
+  }
+
+  Task<Result<std::string>> request_host(Agent& agent, std::string host, std::string reason,
+                                         Stop stop) override {
+    const auto wanted = host_patterns(host);
+    if (wanted.empty())
+      co_return fail(kInvalidArguments,
+                     "\"host\" must be HOST, HOST:PORT or localhost:PORT, with no scheme or path.");
+    const auto box = confining(agent);
+    const auto is_allowed = [&](const Host& each) {
+      return std::ranges::any_of(box->gate().allowed_hosts(),
+                                 [&](const Host& pattern) { return pattern.matches(each); });
+    };
+    if (!box || std::ranges::all_of(wanted, is_allowed))
+      co_return formatted("You can already reach {}.", host);
+    co_return (co_await services_.approvals.ask(
+                   agent, {.right = Right::host, .target = lowered(host), .reason = reason}, stop))
+        .transform([&] { return formatted("Granted: you may reach {}.", host); });
+  }
+
+  Task<Result<std::string>> diagnose(std::string folder) override {
+    const auto& settings = services_.settings;
+    if (!is_in_use_ || settings.mode == SandboxMode::full_access)
+      co_return what_is_enforced(Enforcement::none);
+    Box box(services_, nullptr, folder);
+    const auto started = co_await box.worker(false);
+    const auto report = formatted("{}\n{}", what_is_enforced(box.enforcement()), rights_of(box));
+    box.close();
+    co_await box.live();
+    co_return started.transform([&](const auto&) { return report; });
+  }
+
+ private:
+  FindBox finder() {
+    is_in_use_ = true;
+    return std::bind_front(&Sandboxes::find, this);
+  }
+
+  Result<std::shared_ptr<Box>> find(const Actor& actor) const {
+    const auto found = boxes_.find(actor.session);
+    if (found == boxes_.end())
+      return fail(kAborted, "The session has no sandbox, since it is not open.");
+    return found->second;
+  }
+
+  /// Null if nothing confines the agent.
+  std::shared_ptr<Box> confining(Agent& agent) const {
+    const auto box = find({agent.session().id()}).value_or(nullptr);
+    return box && box->enforcement() != Enforcement::none ? box : nullptr;
+  }
+
+  void open_box(Agent& agent) {
+    const auto box = boxes_[agent.session().id()] =
+        std::make_shared<Box>(services_, &agent, agent.options().cwd);
+    services_.scope.spawn(keep(box));
+  }
+
+  static Task<> keep(std::shared_ptr<Box> box) { co_await box->live(); }
+
+  std::string rights_of(Box& box) const {
+    const auto& settings = services_.settings;
+    auto writable = box.files().writable({});
+    writable.emplace_back("$TMPDIR");
+    auto text = formatted(
+        "Writable: {}. Secrets and git's hooks and config are out of reach.\nNetwork: {}.",
+        joined(writable, ", "),
+        settings.allow_net.empty() ? "closed" : "only " + joined(settings.allow_net, ", "));
+    for (const auto& loan : settings.loans) {
+      text += formatted(
+          "\nRequests to http://{} go on to {} with the credential {} added.",
+          Host{loan.host.name, loan.host.port == 443 ? std::uint16_t{0} : loan.host.port}.text(),
+          loan.origin(), loan.name);
+    }
+    return text;
+  }
+
+  void describe(Surroundings& surroundings) const {
+    if (const auto box = confining(surroundings.agent))
+      surroundings.lines.push_back("You are in a sandbox. " + rights_of(*box));
+  }
+
+  Task<Result<ToolOutput>> escalate(ToolCall& call, Next<ToolOutput> next) {
+    const auto wanted = from_json<SandboxMode>(member(call.arguments, "sandbox_permissions"))
+                            .value_or(SandboxMode::read_only);
+    if (wanted > services_.settings.mode && confining(call.agent)) {
+      auto question = question_about(call, Right::full_access,
+                                     std::string(text_of(member(call.arguments, "justification"))));
+      call.actor.has_full_access = wanted == SandboxMode::full_access;
+      if (!call.actor.has_full_access)
+        question = {.right = Right::write,
+                    .target = real_path(call.cwd()),
+                    .reason = question.reason,
+                    .detail = question.target};
+      const auto agreed =
+          co_await services_.approvals.ask(call.agent, std::move(question), call.stop);
+      call.actor.has_full_access &= agreed.has_value();
+      if (!agreed) co_return fail(agreed.error());
+    }
+    co_return co_await std::move(next)();
+  }
+
+  Task<Result<ToolOutput>> add_notes(ToolCall& call, Next<ToolOutput> next) const {
+    auto output = co_await std::move(next)();
+    const auto box = confining(call.agent);
+    if (!output || !box) co_return output;
+    auto notes = box->tenant().take_notes();
+    if (notes.empty() && integer_of(member(output->meta, "exitCode")).value_or(0) != 0 &&
+        output->content.contains("Read-only file system")) {
+      notes.insert(
+          "Only some folders are writable. If the task needs another, ask with request_access.");
+    }
+    for (const auto& note : notes) output->content += formatted("\n[Sandbox: {}]", note);
+    co_return output;
+  }
+
+  SandboxServices services_;
+  std::map<std::string, std::shared_ptr<Box>> boxes_;
+  bool is_in_use_ = false;
+};
+
+Result<std::unique_ptr<Sandbox>> provide_sandbox(Scope& scope, SandboxConfig config,
+                                                 Approvals& approvals, Credentials& credentials,
+                                                 Http& http, Clock& clock) {
+  auto settings = check_settings(std::move(config), credentials);
+  if (!settings) return fail(settings.error());
+  return std::make_unique<Sandboxes>(
+      SandboxServices{std::move(*settings), scope, approvals, credentials, http, clock});
+}
+
+Result<std::unique_ptr<Fs>> provide_fs(Scope& /*scope*/, Empty /*config*/, Sandbox& sandbox) {
+  return sandbox.make_fs();
+}
+
+Result<std::unique_ptr<Subprocess>> provide_subprocess(Scope& /*scope*/, Empty /*config*/,
+                                                       Sandbox& sandbox) {
+  return sandbox.make_subprocess();
+}
+
+}  // namespace
+
+Plugin sandbox_plugin() { return make_plugin("sandbox", &provide_sandbox); }
+Plugin fs_sandbox_plugin() { return make_plugin("fs-sandbox", &provide_fs); }
+Plugin subprocess_sandbox_plugin() {
+  return make_plugin("subprocess-sandbox", &provide_subprocess);
+}
+
+}  // namespace rein

@@ -1,0 +1,37 @@
+#include "seams/approvals.hpp"
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+
+namespace rein {
+namespace {
+
+std::string marked(const Json& text, char mark) {
+  std::string lines;
+  for (const auto line : split(text_of(text), '\n')) lines += formatted("{}{}\n", mark, line);
+  return lines;
+}
+
+}  // namespace
+
+ApprovalAsked question_about(const ToolCall& call, Right right, std::string reason) {
+  const auto& arguments = call.arguments;
+  ApprovalAsked question{.right = right, .reason = std::move(reason)};
+  if (const auto command = text_of(member(arguments, "command")); !command.empty()) {
+    const auto folder = text_of(member(arguments, "workdir"));
+    question.target = formatted("{}{}: {}", call.name,
+                                folder.empty() ? "" : " in " + json_text(Json(folder)), command);
+  } else if (const auto path = text_of(member(arguments, "file_path")); !path.empty()) {
+    question.target = formatted("{}: {}", call.name, real_path(call.absolute(path)));
+    question.detail = marked(member(arguments, "old_string"), '-') +
+                      marked(member(arguments, "new_string"), '+') +
+                      marked(member(arguments, "content"), '+');
+    if (from_json<bool>(member(arguments, "replace_all")).value_or(false))
+      question.detail += "(at every match)\n";
+  } else {
+    question.target = formatted("{}: {}", call.name, json_text(arguments));
+  }
+  return question;
+}
+
+}  // namespace rein

@@ -1,0 +1,31 @@
+// The seam for keys and tokens.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.hpp"
+#include "kernel/events.hpp"
+
+namespace rein {
+
+class Credentials {
+ public:
+  static constexpr std::string_view kService = "credentials";
+  virtual ~Credentials() = default;
+
+  /// The variable of that name, or else what was stored under it. From then on the value counts
+  /// as a secret: commands do not inherit the variable, and `secrets` has it.
+  virtual std::optional<std::string> get(const std::string& name) = 0;
+  virtual Result<> store(const std::string& name, const std::string& value) = 0;
+
+  /// Every value that must not reach the model or the log, longest first.
+  virtual std::vector<std::string> secrets() = 0;
+};
+
+/// Collects the paths that commands must not read. A plugin that keeps private files adds them.
+inline constexpr Emit<std::vector<std::string>> kPrivatePaths{"credentials/private-paths"};
+
+}  // namespace rein

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "seams/fs.hpp"
+#include "seams/subprocess.hpp"
+#include "session/audit_events.hpp"
+
+namespace rein {
+
+enum class SandboxMode : std::uint8_t { read_only, workspace_write, full_access };
+constexpr auto names_of(SandboxMode /*unused*/) {
+  return std::array{"read-only", "workspace-write", "danger-full-access"};
+}
+
+/// The parameters by which a call asks to run outside the sandbox. A tool only declares them; the
+/// sandbox reads them before the call runs.
+struct Escalation {
+  std::optional<SandboxMode> sandbox_permissions;
+  std::string justification;
+
+  template <class T>
+  static void describe_in(Fields<T>& fields) {
+    fields.template optional<std::optional<SandboxMode>>(
+        "sandbox_permissions", &T::sandbox_permissions,
+        "Ask the user to lift the sandbox for this call.");
+    fields.template optional<std::string>("justification", &T::justification, "Why.");
+  }
+};
+
+/// Confines what acts for the model.
+class Sandbox {
+ public:
+  static constexpr std::string_view kService = "sandbox";
+  virtual ~Sandbox() = default;
+
+  /// For the providers of those seams. Until one of them asks, the sandbox does nothing.
+  virtual std::unique_ptr<Fs> make_fs() = 0;
+  virtual std::unique_ptr<Subprocess> make_subprocess() = 0;
+
+  /// Gets the agent the least right that it lacks for this path or host, by asking. Succeeds with
+  /// words for the model.
+  virtual Task<Result<std::string>> request_path(Agent& agent, std::string path, std::string reason,
+                                                 Stop stop) = 0;
+  virtual Task<Result<std::string>> request_host(Agent& agent, std::string host, std::string reason,
+                                                 Stop stop) = 0;
+
+  /// Starts a sandbox for that folder, and says in lines of text what it enforces. The error says
+  /// the same for one that an agent could not use.
+  virtual Task<Result<std::string>> diagnose(std::string folder) = 0;
+};
+
+}  // namespace rein

@@ -1,0 +1,36 @@
+#include "session/audit_events.hpp"
+
+namespace rein {
+
+void ApprovalAsked::describe(Fields<ApprovalAsked>& fields) {
+  fields.required("id", &ApprovalAsked::id);
+  fields.required("right", &ApprovalAsked::right);
+  fields.required("target", &ApprovalAsked::target);
+  fields.optional("reason", &ApprovalAsked::reason);
+  fields.optional("detail", &ApprovalAsked::detail);
+}
+
+void ApprovalDecided::describe(Fields<ApprovalDecided>& fields) {
+  fields.required("id", &ApprovalDecided::id);
+  fields.required("verdict", &ApprovalDecided::verdict);
+  fields.optional("reason", &ApprovalDecided::reason);
+}
+
+void AccessDecided::describe(Fields<AccessDecided>& fields) {
+  fields.required("allowed", &AccessDecided::allowed);
+  fields.required("by", &AccessDecided::by);
+  fields.required("target", &AccessDecided::target);
+  fields.optional("reason", &AccessDecided::reason);
+}
+
+void CredentialUsed::describe(Fields<CredentialUsed>& fields) {
+  fields.required("name", &CredentialUsed::name);
+  fields.required("request", &CredentialUsed::request);
+}
+
+void SandboxStarted::describe(Fields<SandboxStarted>& fields) {
+  fields.required("enforcement", &SandboxStarted::enforcement);
+  fields.required("writable", &SandboxStarted::writable);
+}
+
+}  // namespace rein

@@ -1,0 +1,79 @@
+// The events that record what was allowed, refused and used. `rein sessions show --audit` lists
+// them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/fields.hpp"
+
+namespace rein {
+
+enum class Right : std::uint8_t { call, read, write, host, full_access, partial_sandbox };
+constexpr auto names_of(Right /*unused*/) {
+  return std::array{"call", "read", "write", "host", "full-access", "partial-sandbox"};
+}
+
+enum class Verdict : std::uint8_t { once, session, project, refused, unavailable, cancelled };
+constexpr auto names_of(Verdict /*unused*/) {
+  return std::array{"once", "session", "project", "refused", "unavailable", "cancelled"};
+}
+constexpr bool is_yes(Verdict verdict) { return verdict <= Verdict::project; }
+
+struct ApprovalAsked {
+  static constexpr std::string_view kType = "approval/asked";
+  static constexpr bool kIgnorable = true;
+  std::string id;
+  Right right = Right::call;
+  /// All that a yes grants: one exact call, one path or one host.
+  std::string target;
+  /// Why it is needed, or why it is being asked.
+  std::string reason;
+  /// What the user should see besides, such as a diff.
+  std::string detail;
+  static void describe(Fields<ApprovalAsked>& fields);
+};
+
+struct ApprovalDecided {
+  static constexpr std::string_view kType = "approval/decided";
+  static constexpr bool kIgnorable = true;
+  std::string id;
+  Verdict verdict = Verdict::unavailable;
+  /// The user's words with a refusal.
+  std::string reason;
+  static void describe(Fields<ApprovalDecided>& fields);
+};
+
+/// A decision that nobody was asked about.
+struct AccessDecided {
+  static constexpr std::string_view kType = "access/decided";
+  static constexpr bool kIgnorable = true;
+  bool allowed = false;
+  /// "rule", "grant", "file", "git", "network" or "limit".
+  std::string by;
+  std::string target;
+  std::string reason;
+  static void describe(Fields<AccessDecided>& fields);
+};
+
+struct CredentialUsed {
+  static constexpr std::string_view kType = "credential/used";
+  static constexpr bool kIgnorable = true;
+  std::string name;
+  /// The method and the address, without its query.
+  std::string request;
+  static void describe(Fields<CredentialUsed>& fields);
+};
+
+struct SandboxStarted {
+  static constexpr std::string_view kType = "sandbox/started";
+  static constexpr bool kIgnorable = true;
+  /// "full", "partial" or "none".
+  std::string enforcement;
+  std::vector<std::string> writable;
+  static void describe(Fields<SandboxStarted>& fields);
+};
+
+}  // namespace rein
