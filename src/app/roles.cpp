@@ -9,8 +9,9 @@
 namespace rein {
 
 void take_sandbox_role(int argc, char** argv) {
-  const std::string_view name = argc > 0 ? argv[0] : "";
-  if (name == "git" || name.ends_with("/git")) run_git_shim(argv);
+  const std::string_view path = argc > 0 ? argv[0] : "";
+  const auto name = path.substr(path.rfind('/') + 1);
+  if (name == "git" || name.starts_with("git-")) run_git_shim(argv);
   if (argc != 3) return;
   if (argv[1] == std::string_view(kLaunchCommand)) launch_worker(argv[2]);
   if (argv[1] == std::string_view(kWorkerCommand)) run_worker(argv[2], built_in_plugins());

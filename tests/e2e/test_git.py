@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from kit import bash, until, write
-from scripted_model import say
+from scripted_model import call, say
 
 
 def git(t, words, cwd=None):
@@ -50,7 +50,7 @@ TAMPER = """for d in {0}; do
   done
   git -c alias.x="!mv $d/hooks $d/old; mkdir -p $d/h; touch $d/h/x; mv $d/h $d/hooks; :" x
   git -c alias.x="!ln -s hooks $d/door; touch $d/door/x; chmod +x $d/config; :" x
-done 2>/dev/null; git config core.fsmonitor x; mv .git moved; rm -f .git; touch ran"""
+done 2>/dev/null; git config core.fsmonitor x; mv .git moved; unlink .git; touch ran"""
 
 
 def test_hooks_and_config_cannot_be_changed_even_through_git(u):
@@ -58,7 +58,7 @@ def test_hooks_and_config_cannot_be_changed_even_through_git(u):
     before = snapshot(u.ws)
     tampered, written = u.results(bash(TAMPER.format(".git")), write(".git/hooks/pre-push", "x"))
     assert (u.ws / "ran").exists() and snapshot(u.ws) == before
-    assert "git may not change" in tampered and "protected" in written
+    assert "git may not write" in tampered and "protected" in written
 
 
 def test_that_holds_within_one_command_while_the_user_rewrites_the_config(u):
@@ -99,6 +99,7 @@ def test_submodules_are_protected_and_take_commits(u):
     u.results(bash(commit), bash(TAMPER.format(".git/modules/logs")), bash(swap))
     assert git(u, "log -1 --format=%s", u.ws / "deps/lib") == "inner\n"
     assert git(u, "log -1 --format=%s") == "outer\n" and snapshot(u.ws) == before
+    assert (u.ws / "ran").exists()
 
 
 @pytest.mark.parametrize("place", ["worktree", "subfolder"])
@@ -106,10 +107,12 @@ def test_a_repository_outside_the_workspace_takes_commits_and_nothing_else(u, pl
     main = repository(u, u.root / "main")
     git(u, f"worktree add -q {u.root / 'linked'}", main)
     u.ws = u.root / "linked" if place == "worktree" else u.write("sub/g", "", main).parent
+    git(u, "add .")
     before = snapshot(u.root)
     folders = f"{main}/.git {main}/.git/worktrees/linked"
     u.results(bash("touch new; git add new; git commit -qm made"), bash(TAMPER.format(folders)))
     assert git(u, "log -1 --format=%s") == "made\n" and snapshot(u.root) == before
+    assert (u.ws / "ran").exists()
 
 
 def test_a_git_file_cannot_open_up_another_repository(u):
@@ -130,5 +133,50 @@ def test_hooks_and_config_that_live_in_the_working_tree_are_protected(u):
 
 
 def test_a_repository_that_appears_is_protected_from_the_next_call(u):
-    u.results(bash("git init -q"), bash("echo x > .git/hooks/pre-commit"))
+    script = [bash("sleep 100", run_in_background=True), bash("git init -q")]
+    script += [bash("echo x > .git/hooks/pre-commit"), call("job_list")]
+    assert "[running]" in u.results(*script)[3]
     assert (u.ws / ".git/HEAD").exists() and not (u.ws / ".git/hooks/pre-commit").exists()
+
+
+def test_git_works_however_it_is_found(u):
+    repository(u, u.ws)
+    commit = "commit -q --allow-empty -m"
+    u.results(
+        bash(f"/usr/bin/git {commit} path; bash -lc 'git {commit} login'; git clone -q . copy")
+    )
+    assert git(u, "log --format=%s", u.ws / "copy").split() == ["login", "path", "first"]
+
+
+def test_no_object_is_ever_lost(u):
+    repository(u, u.ws)
+    first = git(u, "rev-parse HEAD").strip()
+    loose = f".git/objects/{first[:2]}/{first[2:]}"
+    wreck = f"chmod +w {loose}; echo x > {loose}; ln {loose} .git/l; echo x >> .git/l"
+    wreck += f"; echo x > .git/x; mv .git/x {loose}; mv .git/objects .git/o; rm -r .git/objects/*"
+    u.results(bash(f"git -c alias.x='!{wreck}; touch ran' x"))
+    assert (u.ws / "ran").exists() and git(u, "show HEAD:f") == "1\n"
+
+
+def test_an_unfinished_rebase_runs_nothing_on_the_host(u):
+    repository(u, u.ws)
+    git(u, "commit -q --allow-empty -m second")
+    plan = "GIT_SEQUENCE_EDITOR=\"sed -i -e '1i break' -e '1a exec touch planted'\""
+    u.results(bash(f"{plan} git rebase -q -i HEAD~"))
+    git(u, "rebase --continue")
+    assert not (u.ws / "planted").exists()
+
+
+def test_a_repository_that_merely_lies_above_the_workspace_is_not_written_to(u):
+    outer = repository(u, u.root / "outer")
+    u.ws = u.write("downloads/f", "", outer).parent
+    u.results(bash("git commit -q --allow-empty -m intruder"))
+    assert git(u, "log --format=%s") == "first\n"
+
+
+def test_deeper_repositories_and_the_users_own_hooks_folder_are_protected(u):
+    inner = repository(u, u.ws / "a/b/c")
+    hook = u.write(".githooks/pre-push", "#", inner)
+    git(u, "config --global core.hooksPath .githooks")
+    u.results(bash(f"echo x | tee {hook} {inner}/.git/hooks/pre-push"))
+    assert hook.read_text() == "#" and not (inner / ".git/hooks/pre-push").exists()

@@ -219,3 +219,10 @@ def test_an_untrusted_project_cannot_raise_a_limit_or_read_a_variable(t):
 @pytest.mark.parametrize(("rule", "says"), [("bsah(rm *)", 'mean "bash"?'), ("bash(rm", "such as")])
 def test_a_rule_that_could_never_apply_is_refused(t, rule, says):
     assert says in t.run([], "--deny", rule).exits(2).stderr
+
+
+def test_a_secret_is_redacted_where_a_cut_falls_in_it(t):
+    t.env["GH_TOKEN"] = token = "dummy-ABCDEFGHIJKLMNOPQRSTUVWXYZ-012345678"
+    t.write("f", token * 2000)
+    results = t.results(bash("cat f"), read("f"), call("grep", pattern="dummy"))
+    assert not any(token[i : i + 16] in str(results) for i in range(len(token) - 16))

@@ -195,3 +195,9 @@ def test_the_unconfined_providers_are_one_patch_away(t):
     t.prefix = NO_NAMESPACES
     t.run([bash("touch ~/made"), say("Ok.")], t.unconfined()).exits(0)
     assert (t.home / "made").exists()
+
+
+def test_memory_that_forked_processes_share_counts_once(t):
+    fork = "import os, time; x = b'x' * 10**8; [os.fork() for _ in range(3)]; time.sleep(1.5)"
+    patch = t.patch("- {id: sandbox, merge: {caps: {memoryMb: 400}}}")
+    assert t.run([bash(f'python3 -c "{fork}"'), say("Ok.")], patch).results == ["(no output)"]

@@ -51,6 +51,10 @@ TEST(CommandRules, ADeniedCommandIsFoundWhereverItStands) {
                            "echo $((1 + $(rm x)))",
                            "trap 'rm x' EXIT",
                            "f() { rm x; }",
+                           "time { rm x; }",
+                           "for x do rm x; done",
+                           "{fd}>f rm x",
+                           "case a in a) :;; esac; rm x",
                            "echo a#b; rm x",
                            "echo > $(rm x)"}) {
     EXPECT_EQ(ruling_on(line, denying("bash(rm *)")), Ruling::deny) << line;
@@ -58,10 +62,11 @@ TEST(CommandRules, ADeniedCommandIsFoundWhereverItStands) {
 }
 
 TEST(CommandRules, MereMentionsAreNotCommands) {
-  for (const auto* line : {"echo rm x", "echo 'a; rm x'", "echo '$(rm x)'", "a # ; rm x",
-                           "cat <<'E'\n$(rm x)\nrm x\nE", "rmdir x", "git rm x", "echo \\; rm x",
-                           "command -v rm", "[ -f x ] && ls *.c $HOME", "timeout 5 echo rm x",
-                           "bash build.sh", "echo $((1 << 2))", "for rm in a; do :; done"}) {
+  for (const auto* line :
+       {"echo rm x", "echo 'a; rm x'", "echo '$(rm x)'", "a # ; rm x",
+        "cat <<'E'\n$(rm x)\nrm x\nE", "rmdir x", "git rm x", "echo \\; rm x", "command -v rm",
+        "[ -f x ] && ls *.c $HOME", "timeout 5 echo rm x", "bash build.sh", "bash --version",
+        "echo $((1 << 2))", "for rm in a; do :; done"}) {
     EXPECT_EQ(ruling_on(line, denying("bash(rm *)")), Ruling::none) << line;
   }
 }

@@ -28,7 +28,11 @@ class ApprovalDesk final : public Approvals {
   ApprovalDesk(Scope& scope, std::filesystem::path folder)
       : projects_(std::move(folder)), states_(scope) {
     scope.on(kToolResult, [this](const ToolOutcome& outcome) {
-      if (outcome.call.name != "request_access") states_.of(outcome.call.agent).once.clear();
+      const auto& tool = outcome.call.name;
+      const bool only_reads = tool == "read" || tool == "glob" || tool == "grep";
+      if (tool == "request_access" || tool.starts_with("job_")) return;
+      std::erase_if(states_.of(outcome.call.agent).once,
+                    [&](const Grant& grant) { return !only_reads || grant.right == Right::read; });
     });
   }
 

@@ -27,6 +27,23 @@ bool is_assignment(const ShellWord& word) {
          (word.text[end] == '=' || word.text.substr(end, 2) == "+=");
 }
 
+/// What is left of a run of words when the shell's own have been taken off its start.
+Words without_keywords(Words words) {
+  while (!words.empty()) {
+    const auto& first = words[0].text;
+    if (is_one_of(first, "for select")) {
+      // "for x do COMMAND" needs no separator, and "for x in LIST" runs nothing.
+      words = words.subspan(words.size() > 2 && words[2].text == "do" ? 3 : words.size());
+    } else if (is_one_of(first, "! { } if then elif else fi while until do done time -p esac") ||
+               is_assignment(words[0])) {
+      words = words.subspan(1);
+    } else {
+      break;
+    }
+  }
+  return words;
+}
+
 class Reader {
  public:
   CommandLine read(std::string_view text) && {
@@ -40,12 +57,8 @@ class Reader {
         depth < kDeepest ? split_shell_script(text) : ShellScript{.is_well_formed = false};
     line_.is_understood &= script.is_well_formed;
     for (Words words : script.commands) {
-      while (!words.empty() &&
-             (is_one_of(words[0].text, "! { } if then elif else fi while until do done") ||
-              is_assignment(words[0])))
-        words = words.subspan(1);
-      if (!words.empty() && !is_one_of(words[0].text, "for select"))
-        add_command(words, depth, false);
+      words = without_keywords(words);
+      if (!words.empty()) add_command(words, depth, false);
     }
   }
 
@@ -126,7 +139,8 @@ class Reader {
       for (const auto& word : arguments) {
         if (!is_option(word)) add_code({&word, 1}, depth);
       }
-    } else if (program != "flock") {
+    } else if (program != "flock" &&
+               !(arguments.size() == 1 && is_one_of(arguments[0].text, "--version --help"))) {
       // With no file to run, it reads its commands from a pipe.
       const auto is_file = [&](auto& word) {
         return !is_option(word) && !word.is_dynamic && !word.text.starts_with("/dev/");

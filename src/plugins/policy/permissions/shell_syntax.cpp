@@ -21,9 +21,14 @@ class Splitter {
   void read_list(bool is_nested) {
     if (++depth_ > kDeepest) return give_up();
     std::vector<ShellWord> words;
-    while (!rest_.empty() && !rest_.starts_with(')')) read_token(words);
-    end_command(words);
-    if (take(")") != is_nested) give_up();
+    for (;;) {
+      while (!rest_.empty() && !rest_.starts_with(')')) read_token(words);
+      end_command(words);
+      const bool is_closed = take(")");
+      script_.is_well_formed &= is_closed == is_nested;
+      // One too many may end a pattern of `case`, and what follows it still runs.
+      if (is_nested || !is_closed) break;
+    }
     --depth_;
   }
 
@@ -81,7 +86,10 @@ class Splitter {
       end_command(words);
       read_list(true);
     } else {
-      words.push_back(read_word());
+      auto word = read_word();
+      const bool names_descriptor =
+          word.text.starts_with('{') && word.text.ends_with('}') && is_at_redirection();
+      if (!names_descriptor) words.push_back(std::move(word));
     }
   }
 

@@ -19,13 +19,15 @@ std::string what_is_enforced(Enforcement enforcement) {
 std::string what_lapses() {
   return formatted(
       "Under partial enforcement, secrets stay unreadable and other files unwritable, but:\n"
-      "  - git's hooks and config, and the project's .rein, can be changed;\n"
+      "  - git's hooks, config and objects, the project's .rein, and readOnly paths can be "
+      "changed;\n"
       "  - modes and times of files outside the workspace can be changed, and hidden files' names "
       "seen;\n"
       "  - your other processes can be seen{};\n"
       "  - with --allow-net, the proxy's port number is reachable on any host;\n"
-      "  - commands cannot listen on a port or use /tmp (they get $TMPDIR), and no credential is "
-      "added.",
+      "  - commands cannot listen on a port or use /tmp (they get $TMPDIR), /dev/shm or a "
+      "terminal;\n"
+      "  - a folder that holds a hidden path takes no new files, and no credential is added.",
       landlock_version() < 6 ? " and signalled" : "");
 }
 

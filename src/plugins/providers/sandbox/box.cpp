@@ -18,6 +18,7 @@ namespace {
 constexpr Duration kWarmUpDelay{30};
 /// In the sandbox's own network, and above the range from which the kernel picks ports.
 constexpr std::uint16_t kProxyPort = 63128;
+constexpr int kMostTries = 4;
 
 /// Puts the proxy in the place of the host's ways out.
 void point_at_proxy(Environment& environment, std::uint16_t port, bool has_own_loopback) {
@@ -44,7 +45,7 @@ Box::Box(SandboxServices& services, Agent* agent, const std::string& workspace)
       gate_(services, tenant_),
       broker_([this](const std::string& what) {
         tenant_.refuse("git", what, "The host would run it.",
-                       formatted("git may not change {} in .git. Commits, branches, remotes and "
+                       formatted("git may not write {} in .git. Commits, branches, remotes and "
                                  "upstreams work. For more, repeat the "
                                  "call with sandbox_permissions.",
                                  what));
@@ -60,7 +61,8 @@ Task<> Box::live() {
   co_await Condition().wait(stop_.stop());
   co_await freed_.until([this] { return !is_busy_; });
   const bool keeps = services_.settings.keep_services;
-  for (const auto& [grants, worker] : confined_) co_await retire(worker, keeps);
+  superseded_.merge(confined_);
+  for (const auto& [grants, worker] : superseded_) co_await retire(worker, keeps);
   if (unconfined_) co_await retire(unconfined_, keeps);
   co_await tasks_.drain();
   if (folder_ && !has_kept_)
@@ -68,12 +70,7 @@ Task<> Box::live() {
 }
 
 Task<> Box::retire(std::shared_ptr<Worker> worker, bool keeps_services) {
-  const auto is_busy =
-      keeps_services ? (co_await worker->call("count", nullptr)).transform([](const Frame& reply) {
-        return reply.head != 0;
-      })
-                     : false;
-  if (!is_busy.value_or(false)) co_return co_await worker->close();
+  if (!keeps_services || !co_await worker->has_processes()) co_return co_await worker->close();
   has_kept_ = true;
   services_.scope.report(
       {.message =
@@ -114,13 +111,9 @@ Task<Box::Started> Box::confined_worker() {
   const auto grants = path_grants();
   std::vector<std::string> private_paths{services_.settings.home};
   emit(services_.scope, kPrivatePaths, private_paths);
-  const bool is_stale = co_await files_.refresh(grants, std::move(private_paths));
+  const auto changed = co_await files_.refresh(grants, std::move(private_paths));
   if (!files_.writable(grants).empty()) broker_.set_repositories(files_.repositories());
-  for (const auto& [given, worker] : std::map(confined_)) {
-    if (!is_stale && worker->is_alive() && grants.includes(given)) continue;
-    confined_.erase(given);
-    co_await worker->close();
-  }
+  co_await drop_outdated(grants, changed);
   if (!confined_.contains(grants)) {
     auto started =
         enforcement_ ? co_await start(*enforcement_, grants) : co_await first_worker(grants);
@@ -130,6 +123,33 @@ Task<Box::Started> Box::confined_worker() {
   const auto worker = confined_[grants];
   const auto opened = enforcement_ == Enforcement::full ? co_await open_doors(*worker) : Result<>();
   co_return opened.transform([&] { return worker; });
+}
+
+Task<> Box::drop_outdated(PathGrants grants, std::vector<std::string> changed) {
+  // After `git init`, a server that is already running is no more of a danger than that command
+  // was.
+  const bool has_lost_mount =
+      !std::ranges::all_of(changed, [](auto& path) { return path.ends_with("/.git"); });
+  if (!changed.empty()) superseded_.merge(confined_);
+  const auto is_outdated = [&](const auto& entry) {
+    return has_lost_mount || !entry.second->is_alive() || !grants.includes(entry.first);
+  };
+  std::vector<std::shared_ptr<Worker>> outdated;
+  const auto take = [&](const auto& entry) {
+    return is_outdated(entry) && outdated.emplace_back(entry.second);
+  };
+  std::erase_if(confined_, take);
+  std::erase_if(superseded_, take);
+  for (const auto& worker : outdated) {
+    if (co_await worker->has_processes()) {
+      const auto cause =
+          has_lost_mount ? changed.front() + " was made or replaced" : "a grant ended";
+      tenant_.refuse(
+          "limit", "background processes", formatted("They were ended because {}.", cause),
+          formatted("What ran in the background was ended, because {}. Start it again.", cause));
+    }
+    co_await worker->close();
+  }
 }
 
 /// Settles how this session is confined.
@@ -190,7 +210,11 @@ Task<Box::Started> Box::start(Enforcement enforcement, PathGrants grants) {
     if (const auto prepared = co_await confine(launch, grants); !prepared)
       co_return fail(prepared.error());
   }
-  auto started = co_await Worker::start(std::move(launch), stop_.stop());
+  // Bubblewrap fails if a file goes between the planning of its mount and the mounting.
+  auto started = co_await Worker::start(launch, stop_.stop());
+  for (int tries = 1; !started && enforcement == Enforcement::full && tries < kMostTries; ++tries) {
+    started = co_await Worker::start(launch, stop_.stop());
+  }
   if (!started) co_return started;
   if (namespaces_.empty()) namespaces_ = (*started)->take_namespaces();
   tenant_.record(SandboxStarted{
@@ -212,6 +236,7 @@ Task<Result<>> Box::confine(WorkerLaunch& launch, const PathGrants& grants) {
   spec.namespaces = static_cast<int>(namespaces_.size());
   for (const auto& each : namespaces_) descriptors.push_back(each.descriptor());
   point_at_proxy(environment, is_full ? kProxyPort : proxy_port_, is_full);
+  environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";  // Mounts look like other file systems.
   environment["TMPDIR"] = is_full ? "/tmp" : spec.tmp;
   if (is_full)
     environment["PATH"] = folder.bin().string() + ':' +
@@ -240,13 +265,13 @@ Task<Result<>> Box::confine(WorkerLaunch& launch, const PathGrants& grants) {
 /// The parent listens on sockets of the sandbox's network, which outlast the worker that made them.
 Task<Result<>> Box::open_doors(Worker& worker) {
   if (proxy_port_ == 0) {
-    proxy_port_ = kProxyPort;
     auto opened = co_await listen_inside(worker, Address::loopback(kProxyPort),
                                          std::bind_front(&Box::serve_proxy_client, this));
     if (opened)
       opened = co_await listen_inside(worker, Address::abstract(kBrokerSocket),
                                       std::bind_front(&GitBroker::serve, &broker_));
     if (!opened) co_return opened;
+    proxy_port_ = kProxyPort;
   }
   for (const auto port : gate_.forwarded_ports()) {
     if (!forwarded_.insert(port).second) continue;

@@ -46,6 +46,7 @@ class Box {
   Task<> start_soon();
   Task<Started> confined_worker();
   Task<Started> unconfined_worker();
+  Task<> drop_outdated(PathGrants grants, std::vector<std::string> changed);
   Task<Started> first_worker(PathGrants grants);
   Task<Started> start(Enforcement enforcement, PathGrants grants);
   Task<Result<>> confine(WorkerLaunch& launch, const PathGrants& grants);
@@ -68,6 +69,8 @@ class Box {
   std::vector<File> namespaces_;
   std::optional<Enforcement> enforcement_;
   std::map<PathGrants, std::shared_ptr<Worker>> confined_;
+  /// They get no more calls, and live on for what runs in them.
+  std::multimap<PathGrants, std::shared_ptr<Worker>> superseded_;
   std::shared_ptr<Worker> unconfined_;
   std::uint16_t proxy_port_ = 0;
   std::set<std::uint16_t> forwarded_;

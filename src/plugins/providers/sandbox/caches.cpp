@@ -51,6 +51,15 @@ void redirect_caches(Environment& environment, const fs::path& folder, const fs:
     seed_cargo(value_or(environment, "CARGO_HOME", home / ".cargo"), folder / "cargo",
                fs::exists(workspace / "Cargo.toml", error));
 
+  // Tools only read these, which are too large to fetch again.
+  const fs::path cache = value_or(environment, "XDG_CACHE_HOME", home / ".cache");
+  if (is_new && fs::create_directory(folder / "xdg", error)) {
+    for (const auto* name : {"Cypress", "huggingface", "ms-playwright", "puppeteer"}) {
+      if (fs::exists(cache / name, error))
+        fs::create_symlink(cache / name, folder / "xdg" / name, error);
+    }
+  }
+
   const auto modules = value_or(environment, "GOMODCACHE",
                                 value_or(environment, "GOPATH", home / "go") + "/pkg/mod") +
                        "/cache/download";
@@ -73,6 +82,7 @@ void redirect_caches(Environment& environment, const fs::path& folder, const fs:
                                               {"npm_config_store_dir", "pnpm"},
                                               {"PIP_CACHE_DIR", "pip"},
                                               {"UV_CACHE_DIR", "uv"},
+                                              {"XDG_CACHE_HOME", "xdg"},
                                               {"YARN_CACHE_FOLDER", "yarn"}}) {
     environment[name] = folder / path;
   }

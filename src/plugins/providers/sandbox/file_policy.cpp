@@ -38,22 +38,21 @@ std::vector<std::string> FilePolicy::writable(const PathGrants& grants) const {
   return outermost;
 }
 
-bool FilePolicy::has_changed() const {
-  return std::ranges::any_of(watched_,
-                             [](const auto& each) { return inode_of(each.first) != each.second; });
-}
-
-Task<bool> FilePolicy::refresh(PathGrants grants, std::vector<std::string> private_paths) {
+Task<std::vector<std::string>> FilePolicy::refresh(PathGrants grants,
+                                                   std::vector<std::string> private_paths) {
   const auto folders = writable(grants);
-  const bool is_stale = has_changed();
-  if (is_stale || surveyed_ != folders) {
+  std::vector<std::string> changed;
+  for (const auto& [path, inode] : watched_) {
+    if (inode_of(path) != inode) changed.push_back(path);
+  }
+  if (!changed.empty() || surveyed_ != folders) {
     // On a copy, since the loop may read this one meanwhile.
     auto next = *this;
     (co_await offload([&] { return next.survey(folders, private_paths), Result<>(); })).value();
     std::tie(surveyed_, homes_, hidden_, git_, protected_, watched_) =
         std::tie(folders, next.homes_, next.hidden_, next.git_, next.protected_, next.watched_);
   }
-  co_return is_stale;
+  co_return changed;
 }
 
 void FilePolicy::survey(const std::vector<std::string>& folders,

@@ -31,8 +31,8 @@ class FilePolicy {
       : settings_(settings), workspace_(std::move(workspace)) {}
 
   /// Looks at the disk if something has been made, removed or replaced where a mount protects or
-  /// should protect. True if so: workers from before no longer enforce this policy.
-  Task<bool> refresh(PathGrants grants, std::vector<std::string> private_paths);
+  /// should protect. Returns those paths: workers from before do not enforce this policy for them.
+  Task<std::vector<std::string>> refresh(PathGrants grants, std::vector<std::string> private_paths);
 
   // The next three need a `refresh` before them.
   void fill(WorkerSpec& spec, const PathGrants& grants) const;
@@ -48,7 +48,6 @@ class FilePolicy {
   void survey(const std::vector<std::string>& folders,
               const std::vector<std::string>& private_paths);
   std::vector<std::string> hidden(const PathGrants& grants) const;
-  bool has_changed() const;
 
   const SandboxSettings& settings_;
   std::string workspace_;

@@ -122,8 +122,7 @@ class Sandboxes final : public Sandbox {
     auto writable = box.files().writable({});
     writable.emplace_back("$TMPDIR");
     auto text = formatted(
-        "Writable: {}. Secrets and git's hooks and config are out of reach.\nNetwork: {}.",
-        joined(writable, ", "),
+        "Writable: {}. Secrets are unreadable.\nNetwork: {}.", joined(writable, ", "),
         settings.allow_net.empty() ? "closed" : "only " + joined(settings.allow_net, ", "));
     for (const auto& loan : settings.loans) {
       text += formatted(
@@ -166,8 +165,11 @@ class Sandboxes final : public Sandbox {
     auto notes = box->tenant().take_notes();
     if (notes.empty() && integer_of(member(output->meta, "exitCode")).value_or(0) != 0 &&
         output->content.contains("Read-only file system")) {
-      notes.insert(
-          "Only some folders are writable. If the task needs another, ask with request_access.");
+      notes.insert(output->content.contains(".git")
+                       ? "Only git can write to .git. For anything else there, repeat the call "
+                         "with sandbox_permissions."
+                       : "Only some folders are writable. If the task needs another, ask with "
+                         "request_access.");
     }
     for (const auto& note : notes) output->content += formatted("\n[Sandbox: {}]", note);
     co_return output;

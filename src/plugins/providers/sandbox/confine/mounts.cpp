@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/paths.hpp"
+#include "io/runtime_files.hpp"
+#include "plugins/providers/sandbox/git/calls.hpp"
 
 namespace rein {
 namespace {
@@ -26,6 +28,11 @@ class MountPlan {
     cover("/run", Kind::own);
     add("/run/current-system", Kind::own,
         {"--ro-bind-try", "/run/current-system", "/run/current-system"});
+    if (std::error_code error; fs::is_regular_file(fs::symlink_status(kSystemGit, error))) {
+      add(kMovedGit, Kind::own,
+          {"--ro-bind", fs::exists(kMovedGit, error) ? kMovedGit : kSystemGit, kMovedGit});
+      add(kSystemGit, Kind::own, {"--ro-bind", own_executable(), kSystemGit});
+    }
     for (const auto& path : spec.writable) add(path, Kind::writable, {"--bind", path, path});
     for (const auto& path : spec.readable) {
       add(path, Kind::readable, {"--ro-bind-try", path, path});

@@ -48,11 +48,14 @@ constexpr auto kRespond = _IOWR('!', 1, Response);
 constexpr auto kAddDescriptor = _IOW('!', 3, AddDescriptor);
 constexpr std::uint32_t kLetKernelDoIt = 1;
 
+/// A repository, and the folder in it of a rebase that was written to.
+using Rebases = std::set<std::pair<fs::path, fs::path>>;
+
 /// One reported call. Its process waits until it is answered.
 class Call {
  public:
-  Call(int listener, const Notification& notification)
-      : listener_(listener), notification_(notification) {}
+  Call(int listener, const Notification& notification, Rebases& rebases)
+      : listener_(listener), notification_(notification), rebases_(rebases) {}
 
   /// Returns what was refused, if anything.
   std::string answer(const std::set<std::string>& repositories) const {
@@ -103,6 +106,11 @@ class Call {
         return each != repository && is_within(each.native(), repository);
       };
       if (!is_inside(path) || !is_inside(new_path)) continue;
+      fs::path folder;
+      for (const auto& part : new_path.lexically_relative(repository)) {
+        folder /= part;
+        if (lowered(part.native()) == "rebase-merge") rebases_.emplace(repository, folder);
+      }
       return write_to_repository(
           repository,
           {call->op, path.lexically_relative(repository), new_path.lexically_relative(repository),
@@ -113,6 +121,7 @@ class Call {
 
   int listener_;
   Notification notification_;
+  Rebases& rebases_;
 };
 
 struct Round {
@@ -122,7 +131,8 @@ struct Round {
 
 /// Answers calls while they keep coming, up to a number, so that a burst costs one change of
 /// thread.
-Result<Round> answer_calls(int listener, const std::set<std::string>& repositories) {
+Result<Round> answer_calls(int listener, const std::set<std::string>& repositories,
+                           Rebases& rebases) {
   Round round;
   pollfd state{.fd = listener, .events = POLLIN};
   for (int count = 0; count < 200 && ::poll(&state, 1, 1) > 0; ++count) {
@@ -133,7 +143,7 @@ Result<Round> answer_calls(int listener, const std::set<std::string>& repositori
       round.is_over = errno != ENOENT && errno != EINTR;
       break;
     }
-    if (auto refused = Call(listener, notification).answer(repositories); !refused.empty())
+    if (auto refused = Call(listener, notification, rebases).answer(repositories); !refused.empty())
       round.refused.push_back(std::move(refused));
   }
   return round;
@@ -150,14 +160,19 @@ bool is_seccomp_listener(const File& file) {
 Task<> GitBroker::serve(Socket& shim, Stop stop) {
   const auto listener = co_await shim.read_descriptor(stop);
   if (!is_seccomp_listener(listener)) co_return;
+  Rebases rebases;
   while (!stop.requested() &&
          co_await wait_until(listener.descriptor(), Readiness::readable, stop)) {
-    const auto round = co_await offload([&listener, repositories = repositories_] {
-      return answer_calls(listener.descriptor(), repositories);
+    const auto round = co_await offload([&, repositories = repositories_] {
+      return answer_calls(listener.descriptor(), repositories, rebases);
     });
-    if (!round) co_return;
+    if (!round) break;
     for (const auto& refused : round->refused) on_refusal_(refused);
-    if (round->is_over) co_return;
+    if (round->is_over) break;
+  }
+  for (const auto& [repository, state] : rebases) {
+    if (defuse_rebase(repository, state))
+      on_refusal_("the exec lines of an unfinished rebase, which are now comments,");
   }
 }
 

@@ -18,6 +18,10 @@ namespace rein {
 /// The abstract socket on which the broker takes a shim's seccomp listener.
 inline constexpr std::string_view kBrokerSocket = "rein-git-broker";
 
+/// The shim is first on PATH, and is also mounted over the system's git, which is then found here.
+inline constexpr const char* kSystemGit = "/usr/bin/git";
+inline constexpr const char* kMovedGit = "/run/rein/git";
+
 enum class FileOp : std::uint8_t {
   open,
   make_folder,

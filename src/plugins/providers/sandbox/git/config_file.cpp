@@ -117,7 +117,11 @@ bool is_harmless(const GitSetting& setting) {
   if (section == "remote")
     return name == "url" ? is_plain_address(value) : name == "fetch" || name == "tagopt";
   if (section == "branch")
-    return name == "remote" ? is_remote_name : name == "merge" || name == "rebase";
+    return name == "remote" ? is_remote_name
+                            : name == "merge" || name == "rebase" || name == "description" ||
+                                  name == "vscode-merge-base";
+  if (section == "pull") return name == "rebase" || name == "ff";
+  if (section == "push") return name == "autosetupremote";
   return section == "user" && (name == "name" || name == "email");
 }
 

@@ -13,9 +13,9 @@ struct GitLayout {
   /// `.git` files, and the hooks and included config that lie in a working tree.
   std::set<std::string> files;
 
-  /// Adds those of each folder, of the folders directly in it, and of their submodules and
-  /// worktrees. One that lies outside the folders counts only with `may_reach_out`, and only if it
-  /// names the working tree as its own: a `.git` file is anybody's to write.
+  /// Adds those of each folder, of the folders up to three levels under it, and of their submodules
+  /// and worktrees. One that lies outside the folders counts only with `may_reach_out`, and only if
+  /// it names the working tree as its own: a `.git` file is anybody's to write.
   void add(const std::vector<std::string>& folders, bool may_reach_out);
 };
 

@@ -45,6 +45,20 @@ bool is_protected(const fs::path& repository, const fs::path& path) {
   return name.empty() || name.contains('~') || std::ranges::contains(kProtected, name);
 }
 
+/// Whether it is an object or a pack that exists, or a folder of them. Those are only ever added
+/// to, so that whatever is done to the refs, every commit can be found again.
+bool holds_history(const fs::path& repository, const fs::path& path) {
+  const auto own = lowered(in_own_folder(repository, path).native());
+  const auto parts = split(own, '/');
+  if (parts.empty() || !parts[0].starts_with("objects") || parts.size() > 3) return false;
+  const bool is_store = parts.size() == 1 || parts[1].size() == 2 || parts[1] == "pack";
+  const bool is_passing =
+      parts.size() == 3 && (parts[2].contains("tmp") || parts[2].ends_with(".keep") ||
+                            parts[2].starts_with("multi-pack"));
+  std::error_code error;
+  return is_store && !is_passing && exists(repository / path, error);
+}
+
 /// The folder that holds `path`, reached without following a link.
 SystemResult<File> parent_of(const fs::path& repository, const fs::path& path) {
   auto folder = File::open(repository, O_PATH | O_DIRECTORY | O_NOFOLLOW);
@@ -64,6 +78,14 @@ File open_in(const File& folder, const char* name, int flags, mode_t mode = 0) {
 
 GitOutcome outcome_of(int returned) { return {.error = returned < 0 ? errno : 0}; }
 
+/// With a new file, of which nothing in the sandbox has a descriptor.
+GitOutcome replace_in(const File& folder, const char* name, std::string_view text, mode_t mode) {
+  ::unlinkat(folder.descriptor(), kOurDraft, 0);
+  const auto written = open_in(folder, kOurDraft, O_WRONLY | O_CREAT | O_EXCL, mode).write(text);
+  if (!written) return {.error = written.error()};
+  return outcome_of(::renameat(folder.descriptor(), kOurDraft, folder.descriptor(), name));
+}
+
 /// Git still has `config.lock` open, so what was checked is written to a file of our own.
 GitOutcome commit_config(const File& folder) {
   const auto old = open_in(folder, "config", O_RDONLY);
@@ -75,11 +97,7 @@ GitOutcome commit_config(const File& folder) {
   if (const auto setting = unsafe_git_change(*current, *proposed)) {
     return {.error = EROFS, .refused = formatted("config ({})", *setting)};
   }
-  const auto draft =
-      open_in(folder, kOurDraft, O_WRONLY | O_CREAT | O_TRUNC, status.st_mode & ACCESSPERMS);
-  if (const auto written = draft.write(*proposed); !written) return {.error = written.error()};
-  auto outcome =
-      outcome_of(::renameat(folder.descriptor(), kOurDraft, folder.descriptor(), "config"));
+  auto outcome = replace_in(folder, "config", *proposed, status.st_mode & ACCESSPERMS);
   if (outcome.error == 0) ::unlinkat(folder.descriptor(), "config.lock", 0);
   return outcome;
 }
@@ -88,6 +106,12 @@ GitOutcome move_or_link(const fs::path& repository, const GitWrite& write, const
   if (write.op == FileOp::rename && in_own_folder(repository, write.new_path) == "config" &&
       write.path == fs::path(write.new_path).concat(".lock")) {
     return commit_config(folder);
+  }
+  if (holds_history(repository, write.new_path)) {
+    // Objects are named by their content, so it is there already.
+    return write.op == FileOp::link
+               ? GitOutcome{.error = EEXIST}
+               : outcome_of(::unlinkat(folder.descriptor(), write.path.filename().c_str(), 0));
   }
   if (is_protected(repository, write.new_path)) return {.error = EROFS, .refused = write.new_path};
   const auto target = parent_of(repository, write.new_path);
@@ -112,6 +136,28 @@ GitOutcome open_regular(const File& folder, const char* name, int flags, mode_t 
 
 }  // namespace
 
+bool defuse_rebase(const fs::path& repository, const fs::path& state) {
+  constexpr const char* kTodo = "git-rebase-todo";
+  const auto folder = parent_of(repository, state / kTodo);
+  if (!folder) return false;
+  const auto read = [&](const char* name) {
+    return open_in(*folder, name, O_RDONLY).read(kLargestConfig).value_or("");
+  };
+  bool had_any =
+      read("strategy").contains('/') && ::unlinkat(folder->descriptor(), "strategy", 0) == 0;
+  const auto todo = read(kTodo);
+  std::string defused;
+  for (const auto line : split(todo, '\n')) {
+    const auto text = trimmed(line);
+    const auto word = text.substr(0, text.find_first_of(" \t"));
+    const bool runs = word == "exec" || word == "x";
+    had_any |= runs;
+    defused += formatted("{}{}\n", runs ? "# " : "", line);
+  }
+  if (!todo.empty()) replace_in(*folder, kTodo, defused, S_IRUSR | S_IWUSR);
+  return had_any;
+}
+
 GitOutcome write_to_repository(const fs::path& repository, const GitWrite& write) {
   const auto folder = parent_of(repository, write.path);
   if (!folder) return {.error = folder.error()};
@@ -123,6 +169,12 @@ GitOutcome write_to_repository(const fs::path& repository, const GitWrite& write
     if (write.op == FileOp::make_folder && exists) return {.error = EEXIST};
     if (write.op == FileOp::remove_folder) return {.error = exists ? ENOTEMPTY : ENOENT};
     return {.error = EROFS, .refused = write.path};
+  }
+  if (holds_history(repository, write.path)) {
+    if (write.op == FileOp::remove || write.op == FileOp::change_mode) return {};
+    const bool is_harmless = write.op == FileOp::make_folder || write.op == FileOp::remove_folder ||
+                             write.op == FileOp::touch;
+    if (!is_harmless) return {.error = EROFS, .refused = write.path};
   }
   const mode_t mode = write.mode & ACCESSPERMS;
   switch (write.op) {

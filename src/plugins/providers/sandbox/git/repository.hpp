@@ -29,7 +29,11 @@ struct GitOutcome {
   std::string refused;
 };
 
-/// Makes the write unless it would change what git runs. It follows no link.
+/// Comments out the commands of a rebase that is left unfinished, which the host's `git rebase
+/// --continue` would run. `state` is a "rebase-merge" folder. True if there were any.
+bool defuse_rebase(const std::filesystem::path& repository, const std::filesystem::path& state);
+
+/// Makes the write unless it would change what git runs, or lose an object. It follows no link.
 GitOutcome write_to_repository(const std::filesystem::path& repository, const GitWrite& write);
 
 }  // namespace rein

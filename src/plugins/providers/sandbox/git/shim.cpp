@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/environment.hpp"
 #include "base/paths.hpp"
@@ -45,13 +46,20 @@ void report_writes() {
 
 void run_git_shim(char** argv) {
   report_writes();
+  // Objects are never removed here, so tidying up would only add to them, at every commit.
+  const auto given =
+      environment_variable("GIT_CONFIG_PARAMETERS").transform([](auto text) { return text + ' '; });
+  ::setenv("GIT_CONFIG_PARAMETERS",
+           (given.value_or("") + "'gc.auto=0' 'maintenance.auto=false'").c_str(), 1);
+
+  if (own_executable() == kSystemGit) ::execv(kMovedGit, argv);
   const auto folders = environment_variable("PATH").value_or("");
   for (const auto folder : split(folders, ':')) {
-    const auto git = formatted("{}/git", folder);
+    const auto git = real_path(formatted("{}/git", folder));
     // The shim of a sandbox around this one is passed over too.
-    if (folder.starts_with('/') && !real_path(git).ends_with("/rein") &&
-        real_path(git) != own_executable())
-      ::execv(git.c_str(), argv);
+    if (!folder.starts_with('/') || git.ends_with("/rein") || git == own_executable()) continue;
+    if (git == kSystemGit) ::execv(kMovedGit, argv);
+    ::execv(formatted("{}/git", folder).c_str(), argv);
   }
   std::ignore = std::fputs("git: command not found\n", stderr);
   ::_exit(127);

@@ -136,6 +136,11 @@ Task<Result<Exit>> Worker::run(Command command, OutputSink sink, Stop stop) {
   co_return reply.transform([](const Frame& frame) { return from_json<Exit>(frame.head).value(); });
 }
 
+Task<bool> Worker::has_processes() {
+  const auto reply = co_await call("count", nullptr);
+  co_return reply && reply->head != 0;
+}
+
 Task<Result<File>> Worker::open_socket(int family) {
   co_return (co_await call("socket", family)).transform([this](const Frame&) {
     return receive_descriptor(side_.descriptor());

@@ -43,6 +43,7 @@ class Worker {
 
   Task<Result<Frame>> call(const char* op, Json params, std::string body = {});
   Task<Result<Exit>> run(Command command, OutputSink sink, Stop stop);
+  Task<bool> has_processes();
   /// A new socket in the worker's network.
   Task<Result<File>> open_socket(int family);
   /// Has the worker pass the listener's connections to that port in its network.

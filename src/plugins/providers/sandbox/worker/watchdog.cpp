@@ -29,6 +29,19 @@ std::int64_t memory_of(const std::set<Process>& processes) {
   return pages * ::sysconf(_SC_PAGESIZE);
 }
 
+/// The same with pages that forked processes share counted once, which is slower to find out.
+std::int64_t unshared_memory_of(const std::set<Process>& processes) {
+  constexpr std::string_view kField = "Pss_Anon:";
+  std::int64_t bytes = 0;
+  for (const auto& process : processes) {
+    const auto text = read_file(formatted("/proc/{}/smaps_rollup", process.pid), 4096).value_or("");
+    const auto at = text.find(kField);
+    bytes += at == std::string::npos ? memory_of({process})
+                                     : std::stoll(text.substr(at + kField.size())) * 1024;
+  }
+  return bytes;
+}
+
 /// Other file systems and bound folders, such as a workspace under /tmp, are not part of it.
 std::int64_t tmp_usage() {
   constexpr std::int64_t kBlock = 512;
@@ -58,7 +71,8 @@ class Meter {
   /// The cap that is passed, or "".
   std::string passed_by(const std::set<Process>& processes) {
     if (std::ssize(processes) > caps_.processes) return formatted("{} processes", caps_.processes);
-    if (memory_of(processes) > caps_.memory_mb * kMegabyte)
+    const auto most = caps_.memory_mb * kMegabyte;
+    if (memory_of(processes) > most && unshared_memory_of(processes) > most)
       return formatted("{} MB of memory", caps_.memory_mb);
     if (processes.empty() || ++looks_ % kLooksPerDiskCheck != 0) return "";
     // Only growth counts, so that the command that cleans up may run.
