@@ -16,7 +16,7 @@ class PerAgent {
   }
   PerAgent(PerAgent&&) = delete;
 
-  T& of(const Agent& agent) { return states_[&agent]; }
+  T& of(const Agent& agent) { return states_.try_emplace(&agent).first->second; }
 
  private:
   std::map<const Agent*, T> states_;

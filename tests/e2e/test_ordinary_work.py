@@ -29,7 +29,8 @@ PROJECTS = {
     ),
     "python": (
         {"wheel.py": WHEEL},
-        "python wheel.py && python -m venv v && v/bin/pip install --no-index *.whl && v/bin/python -m p",
+        "python wheel.py && python -m venv v && v/bin/pip install --no-index *.whl"
+        " && v/bin/python -m p",
     ),
     "npm": (
         {
@@ -37,7 +38,8 @@ PROJECTS = {
             "p/package.json": '{"name":"p","version":"1.0.0"}',
             "p/index.js": "",
         },
-        "npm pack ./p && npm i --offline --no-audit p-1.0.0.tgz && node -p \"require('p'), 'built'\"",
+        "npm pack ./p && npm i --offline --no-audit p-1.0.0.tgz"
+        " && node -p \"require('p'), 'built'\"",
     ),
     "cargo": (
         {

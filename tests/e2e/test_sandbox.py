@@ -1,4 +1,4 @@
-"""What the sandbox forbids by default. Every secret here is a dummy, every socket the test's own."""
+"""What the sandbox forbids by default. Every secret is a dummy, every socket the test's own."""
 
 import os
 import re

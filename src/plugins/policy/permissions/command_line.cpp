@@ -140,7 +140,7 @@ class Reader {
         if (!is_option(word)) add_code({&word, 1}, depth);
       }
     } else if (program != "flock" &&
-               !(arguments.size() == 1 && is_one_of(arguments[0].text, "--version --help"))) {
+               (arguments.size() != 1 || !is_one_of(arguments[0].text, "--version --help"))) {
       // With no file to run, it reads its commands from a pipe.
       const auto is_file = [&](auto& word) {
         return !is_option(word) && !word.is_dynamic && !word.text.starts_with("/dev/");

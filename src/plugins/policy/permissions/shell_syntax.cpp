@@ -19,7 +19,7 @@ class Splitter {
 
   /// To the end of the text or, if `is_nested`, past the ")" that closes it.
   void read_list(bool is_nested) {
-    if (++depth_ > kDeepest) return give_up();
+    if (++depth_ > kDeepest) give_up();
     std::vector<ShellWord> words;
     for (;;) {
       while (!rest_.empty() && !rest_.starts_with(')')) read_token(words);
@@ -167,7 +167,10 @@ class Splitter {
   void read_escaped(ShellWord& word) {
     while (!take("'")) {
       if (take("\\")) word.is_dynamic = true;
-      if (rest_.empty()) return give_up();
+      if (rest_.empty()) {
+        give_up();
+        return;
+      }
       word.text += next();
     }
   }

@@ -120,7 +120,7 @@ Task<Box::Started> Box::confined_worker() {
     if (!started || enforcement_ == Enforcement::none) co_return started;
     confined_[grants] = *started;
   }
-  const auto worker = confined_[grants];
+  auto worker = confined_[grants];
   const auto opened = enforcement_ == Enforcement::full ? co_await open_doors(*worker) : Result<>();
   co_return opened.transform([&] { return worker; });
 }

@@ -84,7 +84,7 @@ class Sandboxes final : public Sandbox {
       co_return what_is_enforced(Enforcement::none);
     Box box(services_, nullptr, folder);
     const auto started = co_await box.worker(false);
-    const auto report = formatted("{}\n{}", what_is_enforced(box.enforcement()), rights_of(box));
+    auto report = formatted("{}\n{}", what_is_enforced(box.enforcement()), rights_of(box));
     box.close();
     co_await box.live();
     co_return started.transform([&](const auto&) { return report; });

@@ -72,8 +72,10 @@ void allow_around(const File& ruleset, const std::string& path, std::uint64_t ri
   if (std::ranges::contains(hidden, path)) return;
   std::error_code error;
   if (std::filesystem::is_symlink(path, error)) return;
-  if (std::ranges::none_of(hidden, [&](const auto& each) { return is_within(each, path); }))
-    return allow(ruleset, path, rights);
+  if (std::ranges::none_of(hidden, [&](const auto& each) { return is_within(each, path); })) {
+    allow(ruleset, path, rights);
+    return;
+  }
   for (const auto& entry : entries_of(path)) allow_around(ruleset, entry, rights, hidden);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
+#include <bit>
 #include <cerrno>
 #include <climits>
 
@@ -80,8 +81,7 @@ class Call {
   fs::path path_at(int folder_index, int path_index) const {
     std::array<char, PATH_MAX + 1> text{};
     const iovec ours{text.data(), PATH_MAX};
-    const iovec theirs{reinterpret_cast<void*>(argument(path_index)),
-                       PATH_MAX};  // NOLINT(performance-no-int-to-ptr)
+    const iovec theirs{std::bit_cast<void*>(argument(path_index)), PATH_MAX};
     if (::process_vm_readv(static_cast<pid_t>(notification_.pid), &ours, 1, &theirs, 1, 0) <= 0)
       return {};
     const int folder = folder_index < 0 ? AT_FDCWD : static_cast<int>(argument(folder_index));

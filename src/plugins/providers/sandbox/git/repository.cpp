@@ -92,7 +92,7 @@ GitOutcome commit_config(const File& folder) {
   const auto current = old.read(kLargestConfig);
   const auto proposed = open_in(folder, "config.lock", O_RDONLY).read(kLargestConfig);
   struct stat status{};
-  if (!current || !proposed || ::fstat(old.descriptor(), &status) != 0)
+  if (!old || !current || !proposed || ::fstat(old.descriptor(), &status) != 0)
     return {.error = EROFS, .refused = "config"};
   if (const auto setting = unsafe_git_change(*current, *proposed)) {
     return {.error = EROFS, .refused = formatted("config ({})", *setting)};
@@ -122,6 +122,10 @@ GitOutcome move_or_link(const fs::path& repository, const GitWrite& write, const
       write.op == FileOp::rename
           ? ::renameat(folder.descriptor(), name.c_str(), target->descriptor(), new_name.c_str())
           : ::linkat(folder.descriptor(), name.c_str(), target->descriptor(), new_name.c_str(), 0));
+}
+
+GitOutcome change_mode(const File& file, mode_t mode) {
+  return outcome_of(file ? ::fchmod(file.descriptor(), mode & (ACCESSPERMS | S_ISGID)) : -1);
 }
 
 /// A descriptor of anything else would be a way around the read-only mount.
@@ -187,8 +191,7 @@ GitOutcome write_to_repository(const fs::path& repository, const GitWrite& write
     case FileOp::remove:
       return outcome_of(::unlinkat(at, name.c_str(), write.flags & AT_REMOVEDIR));
     case FileOp::change_mode:
-      return outcome_of(::fchmod(open_in(*folder, name.c_str(), O_RDONLY).descriptor(),
-                                 write.mode & (ACCESSPERMS | S_ISGID)));
+      return change_mode(open_in(*folder, name.c_str(), O_RDONLY), write.mode);
     case FileOp::touch:
       return outcome_of(::utimensat(at, name.c_str(), nullptr, AT_SYMLINK_NOFOLLOW));
     case FileOp::rename:

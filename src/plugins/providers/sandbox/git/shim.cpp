@@ -24,7 +24,7 @@ constexpr unsigned kWaitUndisturbed = 1U << 5U;
 void report_writes() {
   const File socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const auto broker = Address::abstract(kBrokerSocket);
-  if (::connect(socket.descriptor(), broker.get(), broker.size) != 0) return;
+  if (!socket || ::connect(socket.descriptor(), broker.get(), broker.size) != 0) return;
   SyscallFilter filter;
   for (const auto& call : kFileCalls) {
     if (call.op == FileOp::open) {
@@ -47,8 +47,9 @@ void report_writes() {
 void run_git_shim(char** argv) {
   report_writes();
   // Objects are never removed here, so tidying up would only add to them, at every commit.
-  const auto given =
-      environment_variable("GIT_CONFIG_PARAMETERS").transform([](auto text) { return text + ' '; });
+  const auto given = environment_variable("GIT_CONFIG_PARAMETERS").transform([](const auto& text) {
+    return text + ' ';
+  });
   ::setenv("GIT_CONFIG_PARAMETERS",
            (given.value_or("") + "'gc.auto=0' 'maintenance.auto=false'").c_str(), 1);
 

@@ -102,7 +102,7 @@ Task<Result<>> send_with_loan(Http& http, const Loan& loan, std::string secret,
   for (bool is_over = false; !is_over;) {
     const auto more = (co_await (*response)->read(stop)).value_or("");
     is_over = more.empty();
-    pending = blotted(pending + more, secret);
+    pending = blotted(pending.append(more), secret);
     const auto sure = pending.size() - (is_over ? 0 : unsure_end(pending, secret));
     if (!co_await client.write(std::string_view(pending).substr(0, sure), stop)) break;
     pending.erase(0, sure);

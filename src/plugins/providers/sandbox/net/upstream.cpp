@@ -29,7 +29,7 @@ bool is_exempt(const Host& target) {
 std::string basic_authorization(std::string_view userinfo) {
   std::string plain;
   for (std::size_t i = 0; i < userinfo.size(); ++i) {
-    unsigned char byte = static_cast<unsigned char>(userinfo[i]);
+    auto byte = static_cast<unsigned char>(userinfo[i]);
     if (byte == '%' && i + 2 < userinfo.size()) {
       std::from_chars(&userinfo[i + 1], &userinfo[i + 2] + 1, byte, 16);
       i += 2;
