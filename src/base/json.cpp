@@ -15,10 +15,15 @@ Result<Json> parse_json(std::string_view text) {
 
 std::string json_text(const Json& value) { return valid_utf8(boost::json::serialize(value)); }
 
-const Json& member(const Json& object, std::string_view key) {
+const Json& member(const JsonObject& object, std::string_view key) {
   static const Json kNull;
-  const auto* found = object.is_object() ? object.get_object().if_contains(key) : nullptr;
+  const auto* found = object.if_contains(key);
   return found ? *found : kNull;
+}
+
+const Json& member(const Json& object, std::string_view key) {
+  static const JsonObject kEmpty;
+  return member(object.is_object() ? object.get_object() : kEmpty, key);
 }
 
 std::string_view text_of(const Json& value) {

@@ -25,9 +25,10 @@ std::string json_text(const Json& value);
 // For documents from outside, in which any member may be absent, null or of another type.
 
 /// The member, or null.
-const Json& member(const Json& object, std::string_view key);
+const Json& member(const Json& object [[clang::lifetimebound]], std::string_view key);
+const Json& member(const JsonObject& object [[clang::lifetimebound]], std::string_view key);
 /// The string, or "".
-std::string_view text_of(const Json& value);
+std::string_view text_of(const Json& value [[clang::lifetimebound]]);
 std::optional<std::int64_t> integer_of(const Json& value);
 
 }  // namespace rein

@@ -7,7 +7,7 @@
 namespace rein {
 namespace {
 
-constexpr std::size_t kSpillBatch = 1U << 20U;
+constexpr std::size_t kSpillBatch = 128U << 10U;
 
 }  // namespace
 

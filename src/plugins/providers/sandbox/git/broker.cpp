@@ -48,6 +48,9 @@ constexpr auto kReceive = _IOWR('!', 0, Notification);
 constexpr auto kRespond = _IOWR('!', 1, Response);
 constexpr auto kAddDescriptor = _IOW('!', 3, AddDescriptor);
 constexpr std::uint32_t kLetKernelDoIt = 1;
+// From Linux 6.6, caller and broker hand one CPU back and forth, in place of waking another.
+constexpr auto kSetFlags = _IOW('!', 4, std::uint64_t);
+constexpr std::uint64_t kWakeOnSameCpu = 1;
 
 /// A repository, and the folder in it of a rebase that was written to.
 using Rebases = std::set<std::pair<fs::path, fs::path>>;
@@ -87,9 +90,11 @@ class Call {
     const int folder = folder_index < 0 ? AT_FDCWD : static_cast<int>(argument(folder_index));
     std::error_code error;
     const auto base =
-        fs::read_symlink(formatted("/proc/{}/{}", notification_.pid,
-                                   folder == AT_FDCWD ? "cwd" : formatted("fd/{}", folder)),
-                         error);
+        text.front() == '/'
+            ? fs::path()
+            : fs::read_symlink(formatted("/proc/{}/{}", notification_.pid,
+                                         folder == AT_FDCWD ? "cwd" : formatted("fd/{}", folder)),
+                               error);
     auto path = (base / text.data()).lexically_normal();
     return path.has_filename() ? path : path.parent_path();
   }
@@ -160,6 +165,7 @@ bool is_seccomp_listener(const File& file) {
 Task<> GitBroker::serve(Socket& shim, Stop stop) {
   const auto listener = co_await shim.read_descriptor(stop);
   if (!is_seccomp_listener(listener)) co_return;
+  ::ioctl(listener.descriptor(), kSetFlags, kWakeOnSameCpu);
   Rebases rebases;
   while (!stop.requested() &&
          co_await wait_until(listener.descriptor(), Readiness::readable, stop)) {
