@@ -72,9 +72,9 @@ build() (
   if [ ! -f "$stamp" ]; then
     echo "Building rein ($preset). The first build takes a few minutes."
   fi
-  # Ninja's dry run cannot see past the check of the source list, so progress is shown by hand.
-  if [ -f "$stamp" ] && [ -z "$(find src tests bench bundles prompts examples cmake CMakeLists.txt \
-    -newer "$stamp" -not -path '*/__pycache__*' -print -quit)" ]; then
+  # Ninja always prints its check of the source list, so it is not started when nothing is newer.
+  if [ -f "$stamp" ] && [ -z "$(find src tests bench bundles prompts examples packaging cmake \
+    CMakeLists.txt -newer "$stamp" -not -path '*/__pycache__*' -print -quit)" ]; then
     exit 0
   fi
   touch "$stamp.next"

@@ -6,13 +6,13 @@ import pytest
 
 pytest.register_assert_rewrite("kit")
 
-from kit import AS_A_USER, Trial  # noqa: E402
+from kit import AS_A_USER, ROOT, Trial  # noqa: E402
 
 
 @pytest.fixture
 def t():
-    # Not under /tmp, which the sandbox replaces, unless this is itself a sandbox.
-    place = "/var/tmp" if os.access("/var/tmp", os.W_OK) else None
+    # Not under /tmp, which the sandbox replaces. Inside a sandbox, /var/tmp is read-only.
+    place = "/var/tmp" if os.access("/var/tmp", os.W_OK) else ROOT / "build"
     with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as root:
         yield Trial(Path(root))
 

@@ -77,6 +77,8 @@ Result<SandboxSettings> check_settings(SandboxConfig config, Credentials& creden
     if (!loan) return fail(loan.error());
     settings.loans.push_back(std::move(*loan));
   }
+  // With no sandbox, a server has the port itself.
+  if (settings.mode == SandboxMode::full_access) return settings;
   for (const auto& entry : settings.publish) {
     auto port = publish(entry);
     if (!port) return fail(port.error());
