@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -16,6 +17,13 @@ namespace {
 constexpr int kSignalBase = 128;
 /// How long a shutdown may take before it is taken to be stuck.
 constexpr Duration kShutdownLimit = std::chrono::seconds(10);
+
+/// Each step frees and needs again a buffer the size of the context. Handed back to the kernel, it
+/// would cost a page fault for every 4 kB.
+void keep_freed_memory() {
+  ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
 
 /// Undoes what a parent can leave us with that would do harm later.
 void normalise_process() {
@@ -67,6 +75,7 @@ int run(Invocation invocation) {
 }  // namespace rein
 
 int main(int argc, char** argv) try {
+  rein::keep_freed_memory();
   rein::take_sandbox_role(argc, argv);
   rein::normalise_process();
   rein::hide_environment();

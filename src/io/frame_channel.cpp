@@ -30,7 +30,7 @@ std::string FrameChannel::encode(const Json& head, std::size_t body_size) {
 }
 
 Task<bool> FrameChannel::fill(std::size_t size, Stop stop) {
-  unread_.reserve(size + kSmallBody);
+  if (size > kSmallBody) unread_.reserve(size + kSmallBody);
   while (unread_.size() < size) {
     const auto bytes = co_await socket_.read(stop);
     if (!bytes || bytes->empty()) co_return false;

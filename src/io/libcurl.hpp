@@ -6,21 +6,21 @@
 
 namespace rein {
 
-#define REIN_LIBCURL_FUNCTIONS(F)                                               \
-  F(global_init)                                                                \
-  F(easy_init)                                                                  \
-  F(easy_cleanup)                                                               \
-  F(easy_setopt)                                                                \
-  F(easy_getinfo)                                                               \
-  F(easy_nextheader)                                                            \
-  F(easy_pause)                                                                 \
-  F(easy_strerror)                                                              \
-  F(slist_append)                                                               \
-  F(slist_free_all)                                                             \
-  F(multi_init)                                                                 \
-  F(multi_cleanup)                                                              \
-  F(multi_setopt) F(multi_add_handle) F(multi_remove_handle) F(multi_info_read) \
-      F(multi_socket_action)
+#define REIN_LIBCURL_FUNCTIONS(F) \
+  F(global_init)                  \
+  F(easy_init)                    \
+  F(easy_cleanup)                 \
+  F(easy_setopt)                  \
+  F(easy_getinfo)                 \
+  F(easy_nextheader)              \
+  F(easy_pause)                   \
+  F(easy_strerror)                \
+  F(slist_append)                 \
+  F(slist_free_all)               \
+  F(multi_init)                   \
+  F(multi_cleanup)                \
+  F(multi_setopt)                 \
+  F(multi_add_handle) F(multi_remove_handle) F(multi_info_read) F(multi_socket_action)
 
 /// libcurl's functions, without their `curl_` prefix.
 struct Libcurl {

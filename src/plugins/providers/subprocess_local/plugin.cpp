@@ -84,7 +84,7 @@ class LocalSubprocess final : public Subprocess {
                          std::move(command.cwd),
                          command.merge_output};
     for (const auto& [name, value] : environment)
-      options.environment.push_back(formatted("{}={}", name, value));
+      options.environment.emplace_back(name).append(1, '=').append(value);
     auto child = ChildProcess::spawn(options);
     if (child) return std::move(*child);
     if (child.error() == E2BIG) {

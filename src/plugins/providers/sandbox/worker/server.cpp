@@ -1,6 +1,5 @@
 #include "plugins/providers/sandbox/worker/server.hpp"
 
-#include "io/child_process.hpp"
 #include "io/process_family.hpp"
 #include "plugins/providers/sandbox/worker/protocol.hpp"
 
@@ -48,7 +47,6 @@ Task<> WorkerServer::answer(std::int64_t id, Frame request) {
   } else {
     co_await channel_.send(error_frame(id, reply.error()));
   }
-  ChildProcess::reap_adopted();
 }
 
 Task<Result<Frame>> WorkerServer::perform(std::int64_t id, Frame request) {

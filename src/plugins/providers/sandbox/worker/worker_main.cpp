@@ -41,6 +41,11 @@ Result<> confine_self(const WorkerSpec& spec) {
   return apply_landlock(spec).and_then([&] { return apply_seccomp(spec); });
 }
 
+/// By the clock, since a handler for SIGCHLD would hold up the end of every command.
+Task<> reap_orphans(Stop stop) {
+  while (co_await sleep(Duration(200), stop)) ChildProcess::reap_adopted();
+}
+
 Task<> outlast_services() {
   StopSource ended;
   const SignalWatch signals({SIGTERM}, [&](int) { ended.request({.kind = StopCause::kUser}); });
@@ -58,7 +63,7 @@ Task<> serve(WorkerSpec spec, std::span<const Plugin> catalog) {
   const auto scope = tree.level().attach("server");
   auto& server =
       scope->own<WorkerServer>(*scope, *scope->require<Fs>(), *scope->require<Subprocess>());
-  const SignalWatch orphans({SIGCHLD}, [](int) { ChildProcess::reap_adopted(); });
+  scope->spawn(reap_orphans(scope->stop()));
   if (spec.enforcement != Enforcement::none) {
     scope->spawn(
         watch_caps(spec.caps, std::bind_front(&WorkerServer::notify, &server), scope->stop()));
