@@ -25,7 +25,7 @@ thread_local EventLoop* current_loop = nullptr;
 struct EventLoop::State {
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> busy{context.get_executor()};
-  std::optional<asio::thread_pool> pool;
+  std::array<std::optional<asio::thread_pool>, 2> lanes;
 };
 
 EventLoop::EventLoop() : state_(std::make_unique<State>()) { current_loop = this; }
@@ -39,10 +39,11 @@ EventLoop& EventLoop::current() { return *current_loop; }
 
 void EventLoop::post(Callback callback) { asio::post(state_->context, std::move(callback)); }
 
-void EventLoop::post_blocking(Callback work, Callback done) {
-  if (!state_->pool) state_->pool.emplace(kPoolThreads);
-  asio::post(*state_->pool, [&context = state_->context, work = std::move(work),
-                             done = std::move(done)]() mutable {
+void EventLoop::post_blocking(Callback work, Callback done, Lane lane) {
+  auto& threads = state_->lanes.at(std::to_underlying(lane));
+  if (!threads) threads.emplace(lane == Lane::log ? 1 : kPoolThreads);
+  asio::post(*threads, [&context = state_->context, work = std::move(work),
+                        done = std::move(done)]() mutable {
     work();
     asio::post(context, std::move(done));
   });

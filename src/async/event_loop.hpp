@@ -15,6 +15,13 @@ namespace rein {
 
 using Callback = std::move_only_function<void()>;
 
+enum class Lane : std::uint8_t {
+  /// A few threads that everything shares.
+  pool,
+  /// One thread for logs, so that a sync never waits behind a slow file, and finds its caches warm.
+  log,
+};
+
 /// Owns all runtime state of its thread. There is at most one to a thread.
 class EventLoop {
  public:
@@ -27,8 +34,8 @@ class EventLoop {
   /// Calls `callback` on a later pass of the loop.
   void post(Callback callback);
 
-  /// Calls `work` on a pool thread, then `done` on the loop.
-  void post_blocking(Callback work, Callback done);
+  /// Calls `work` on another thread, then `done` on the loop.
+  void post_blocking(Callback work, Callback done, Lane lane = Lane::pool);
 
   /// Runs the loop until `task` ends.
   template <class T>

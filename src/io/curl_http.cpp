@@ -16,6 +16,7 @@ namespace {
 /// With this much unread, the transfer pauses and the server is held back by TCP.
 constexpr std::size_t kMostBuffered = 256U << 10U;
 constexpr long kReceiveSize = 64L << 10;
+constexpr long kSendSize = 256L << 10;
 
 /// A relocated libcurl looks where it was built, so the system's bundle is named outright.
 std::string certificate_file() {
@@ -81,6 +82,7 @@ class Transfer final : public HttpResponse {
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_QUICK_EXIT, 1L);  // Or a cancel would wait for a name look-up.
     set(CURLOPT_BUFFERSIZE, kReceiveSize);
+    set(CURLOPT_UPLOAD_BUFFERSIZE, kSendSize);
     set(CURLOPT_ERRORBUFFER, detail_.data());
     set(CURLOPT_WRITEFUNCTION, &on_data);
     set(CURLOPT_WRITEDATA, this);

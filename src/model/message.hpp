@@ -58,18 +58,19 @@ struct Source {
   static void describe(Fields<Source>& fields);
 };
 
+/// An adapter's memo of how it sends a message or a header, so that a step encodes only what is
+/// new. `format` tells adapters apart. For the loop thread only.
+struct Encoded {
+  const void* format = nullptr;
+  std::string bytes;
+};
+
 struct Message {
   std::string id;
   Role role = Role::user;
   std::vector<Block> content;
   Source source;
 
-  /// An adapter's memo of how it sends this message, so that a step encodes only what is new.
-  /// `format` tells adapters apart. For the loop thread only.
-  struct Encoded {
-    const void* format = nullptr;
-    std::string bytes;
-  };
   mutable Encoded encoded;
 
   /// The text blocks, joined.

@@ -47,7 +47,7 @@ struct RequestHeader {
   std::string system;
   std::vector<ToolSchema> tools;
 
-  bool operator==(const RequestHeader&) const = default;
+  mutable Encoded encoded;
   static void describe(Fields<RequestHeader>& fields) {
     fields.required("config", &RequestHeader::config);
     fields.optional("system", &RequestHeader::system);

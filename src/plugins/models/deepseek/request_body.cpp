@@ -64,16 +64,22 @@ Json settings_json(const RequestHeader& header) {
   return json;
 }
 
+/// The body up to its first message.
+const std::string& encoded(const RequestHeader& header) {
+  if (header.encoded.format == &kFormat) return header.encoded.bytes;
+  auto bytes = json_text(settings_json(header));
+  bytes.pop_back();  // The closing brace: the messages are added as bytes.
+  bytes += R"(,"messages":[)";
+  if (!header.system.empty())
+    bytes += json_text(JsonObject{{"role", "system"}, {"content", header.system}}) + ',';
+  header.encoded = {.format = &kFormat, .bytes = std::move(bytes)};
+  return header.encoded.bytes;
+}
+
 }  // namespace
 
 std::string request_body(const Request& request) {
-  const auto& header = *request.header;
-  auto body = json_text(settings_json(header));
-  body.pop_back();  // The closing brace: the messages are added as bytes.
-  body += R"(,"messages":[)";
-  if (!header.system.empty()) {
-    body += json_text(JsonObject{{"role", "system"}, {"content", header.system}}) + ',';
-  }
+  auto body = encoded(*request.header);
   auto size = body.size() + 2;
   for (const auto& message : request.messages) size += encoded(*message).size() + 1;
   body.reserve(size);

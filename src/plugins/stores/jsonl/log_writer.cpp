@@ -52,19 +52,23 @@ class LogFileWriter final : public LogWriter {
       : path_(std::move(file)), header_(std::move(header)) {}
 
   Task<Result<>> write(std::vector<Event> batch) override {
-    co_return co_await offload([&]() -> Result<> {
-      const auto frame = frame_of(lines_of(batch));
-      const auto written = file_ ? append(frame) : create(frame);
-      if (written && !is_deleted()) return {};
-      if (written)
-        return fail(kStorageFailed,
-                    "The session log {} was deleted, and nothing runs without its log. Run again.",
-                    path_.string());
-      return fail(kStorageFailed,
-                  "The session log {} could not be written: {}. Nothing runs without its log: free "
-                  "some space or mend the permissions, or point REIN_HOME elsewhere.",
-                  path_.string(), errno_text(written.error()));
-    });
+    co_return co_await offload(
+        [&]() -> Result<> {
+          const auto frame = frame_of(lines_of(batch));
+          const auto written = file_ ? append(frame) : create(frame);
+          if (written && !is_deleted()) return {};
+          if (written)
+            return fail(
+                kStorageFailed,
+                "The session log {} was deleted, and nothing runs without its log. Run again.",
+                path_.string());
+          return fail(
+              kStorageFailed,
+              "The session log {} could not be written: {}. Nothing runs without its log: free "
+              "some space or mend the permissions, or point REIN_HOME elsewhere.",
+              path_.string(), errno_text(written.error()));
+        },
+        Lane::log);
   }
 
  private:
