@@ -11,6 +11,7 @@
 
 #include "async/clock.hpp"
 #include "async/task_group.hpp"
+#include "io/descriptor_passing.hpp"
 
 namespace rein {
 namespace {
@@ -23,15 +24,6 @@ Address address_of(const T& typed, std::size_t size = sizeof(T)) {
   Address address{.size = static_cast<socklen_t>(size)};
   std::memcpy(&address.storage, &typed, size);
   return address;
-}
-
-Task<> copy(Socket& from, Socket& to, StopSource& both) {
-  for (;;) {
-    const auto bytes = co_await from.read(both.stop());
-    if (bytes && bytes->empty()) co_return to.end_writing();
-    if (!bytes || !co_await to.write(*bytes, both.stop()))
-      co_return both.request({.kind = StopCause::kDisposed});
-  }
 }
 
 struct Serving {
@@ -47,23 +39,16 @@ struct Serving {
   Condition ended;
 };
 
-/// A message of one byte with room for one descriptor.
-struct Envelope {
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{.msg_iov = &data,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = CMSG_LEN(sizeof(int))};
-  cmsghdr* header() { return reinterpret_cast<cmsghdr*>(control.data()); }
-};
-
 }  // namespace
 
 Address Address::loopback(std::uint16_t port) {
   return address_of(sockaddr_in{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}});
+}
+
+Address Address::loopback6(std::uint16_t port) {
+  return address_of(sockaddr_in6{
+      .sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback});
 }
 
 Address Address::abstract(std::string_view name) {
@@ -185,14 +170,6 @@ Task<File> Socket::read_descriptor(Stop stop) {
 
 void Socket::end_writing() const { ::shutdown(file_.descriptor(), SHUT_WR); }
 
-Task<> relay(Socket& one, Socket& other, Stop stop) {
-  StopSource both(stop);
-  TaskGroup back;
-  back.spawn(copy(other, one, both));
-  co_await copy(one, other, both);
-  co_await back.drain();
-}
-
 Task<> serve_connections(File listener, std::function<Task<>(Socket&, Stop)> serve, Stop stop) {
   Socket socket(std::move(listener));
   Serving serving{std::move(serve), stop};
@@ -207,34 +184,6 @@ Task<> serve_connections(File listener, std::function<Task<>(Socket&, Stop)> ser
     }
   }
   co_await clients.drain();
-}
-
-Task<> relay_to_loopback(std::uint16_t port, Socket& client, Stop stop) {
-  auto server = co_await Socket::connect(Address::loopback(port), stop);
-  if (!server) {
-    const sockaddr_in6 address{
-        .sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
-    server = co_await Socket::connect(address_of(address), stop);
-  }
-  if (server) co_await relay(client, **server, stop);
-}
-
-SystemResult<> send_descriptor(int socket, int descriptor) {
-  Envelope envelope;
-  *envelope.header() = {
-      .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(envelope.header()), &descriptor, sizeof descriptor);
-  return checked(::sendmsg(socket, &envelope.message, MSG_NOSIGNAL));
-}
-
-File receive_descriptor(int socket) {
-  Envelope envelope;
-  if (::recvmsg(socket, &envelope.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0 ||
-      envelope.header()->cmsg_type != SCM_RIGHTS)
-    return {};
-  int descriptor = -1;
-  std::memcpy(&descriptor, CMSG_DATA(envelope.header()), sizeof descriptor);
-  return File(descriptor);
 }
 
 }  // namespace rein

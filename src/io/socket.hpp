@@ -19,6 +19,7 @@ struct Address {
   socklen_t size = 0;
 
   static Address loopback(std::uint16_t port);
+  static Address loopback6(std::uint16_t port);
   /// A name in the abstract namespace of Unix sockets.
   static Address abstract(std::string_view name);
   static Address of(const File& socket);
@@ -60,17 +61,7 @@ class Socket {
   DescriptorWatch watch_;
 };
 
-/// Copies both ways until both have ended, or either fails.
-Task<> relay(Socket& one, Socket& other, Stop stop);
-
 /// Calls `serve` for each connection, with at most 256 at once, and returns when all have ended.
 Task<> serve_connections(File listener, std::function<Task<>(Socket&, Stop)> serve, Stop stop);
-
-/// Connects to a port of this network namespace's loopback, on IPv4 or else IPv6, and relays.
-Task<> relay_to_loopback(std::uint16_t port, Socket& client, Stop stop);
-
-// Passing descriptors over a Unix socket. Receiving does not wait.
-SystemResult<> send_descriptor(int socket, int descriptor);
-File receive_descriptor(int socket);
 
 }  // namespace rein

@@ -1,14 +1,11 @@
 #include "plugins/providers/sandbox/box.hpp"
 
 #include "async/offload.hpp"
-#include "base/environment.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "io/runtime_files.hpp"
 #include "kernel/dispatch.hpp"
 #include "plugins/providers/sandbox/advice.hpp"
-#include "plugins/providers/sandbox/caches.hpp"
-#include "plugins/providers/sandbox/git/calls.hpp"
+#include "plugins/providers/sandbox/launch_plan.hpp"
 #include "plugins/providers/sandbox/worker/protocol.hpp"
 
 namespace rein {
@@ -16,24 +13,7 @@ namespace {
 
 /// By then the first request is on its way, and starting a worker no longer holds it up.
 constexpr Duration kWarmUpDelay{30};
-/// In the sandbox's own network, and above the range from which the kernel picks ports.
-constexpr std::uint16_t kProxyPort = 63128;
 constexpr int kMostTries = 4;
-
-/// Puts the proxy in the place of the host's ways out.
-void point_at_proxy(Environment& environment, std::uint16_t port, bool has_own_loopback) {
-  std::erase_if(environment,
-                [](const auto& each) { return lowered(each.first).ends_with("_proxy"); });
-  for (const auto* name : {"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY",
-                           "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "TMP", "TEMP"})
-    environment.erase(name);
-  if (port == 0) return;
-  for (const auto* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
-    environment[name] = formatted("http://127.0.0.1:{}", port);
-  if (has_own_loopback)
-    environment["no_proxy"] = environment["NO_PROXY"] = "localhost,127.0.0.1,::1,0.0.0.0";
-  environment["NODE_USE_ENV_PROXY"] = "1";
-}
 
 }  // namespace
 
@@ -50,7 +30,8 @@ Box::Box(SandboxServices& services, Agent* agent, const std::string& workspace)
                                  "call with sandbox_permissions.",
                                  what));
       }),
-      stop_(services.scope.stop()) {}
+      stop_(services.scope.stop()),
+      doors_(gate_, broker_, services.http, tasks_, stop_.stop()) {}
 
 void Box::close() {
   tenant_.leave();
@@ -121,7 +102,8 @@ Task<Box::Started> Box::confined_worker() {
     confined_[grants] = *started;
   }
   auto worker = confined_[grants];
-  const auto opened = enforcement_ == Enforcement::full ? co_await open_doors(*worker) : Result<>();
+  const auto opened =
+      enforcement_ == Enforcement::full ? co_await doors_.open_inside(*worker) : Result<>();
   co_return opened.transform([&] { return worker; });
 }
 
@@ -172,12 +154,7 @@ Task<Box::Started> Box::first_worker(PathGrants grants) {
     co_return fail(kSandboxFailed, "{}\nTo accept that, pass --allow-partial-sandbox.", advice);
   }
   gate_.withhold_credentials();
-  if (!settings.hosts.empty() || tenant_.can_be_asked()) {
-    auto listener = new_socket(AF_INET);
-    if (listen_at(listener, Address::loopback(0))) proxy_port_ = Address::of(listener).port();
-    tasks_.spawn(serve_connections(std::move(listener),
-                                   std::bind_front(&Box::serve_proxy_client, this), stop_.stop()));
-  }
+  if (!settings.hosts.empty() || tenant_.can_be_asked()) doors_.open_on_host();
   started = co_await start(Enforcement::partial, grants);
   if (started) enforcement_ = Enforcement::partial;
   co_return started.transform_error([](const Error& error) {
@@ -195,25 +172,22 @@ Task<Box::Started> Box::start(Enforcement enforcement, PathGrants grants) {
     if (!made) co_return fail("STORAGE", "{}.", made.error().message);
     folder_ = std::move(*made);
   }
-  WorkerLaunch launch{
-      .spec = {.enforcement = enforcement,
-               .keeps_services = settings.keep_services,
-               .caps = settings.caps},
-      .environment = own_environment(),
-      .descriptors = {folder_->lock.descriptor()},
-      .on_notice = [this](const std::string& cap) {
-        tenant_.refuse("limit", cap, "Every process was ended.",
-                       formatted("Its processes passed the cap of {}, and were all ended.", cap));
-      }};
-  emit(services_.scope, kChildEnvironment, launch.environment);
-  if (enforcement != Enforcement::none) {
-    if (const auto prepared = co_await confine(launch, grants); !prepared)
-      co_return fail(prepared.error());
-  }
+  auto launch = co_await plan_launch(services_, {.enforcement = enforcement,
+                                                 .workspace = workspace_,
+                                                 .files = files_,
+                                                 .grants = grants,
+                                                 .folder = folder_.value(),
+                                                 .namespaces = namespaces_,
+                                                 .proxy_port = doors_.proxy_port()});
+  if (!launch) co_return fail(launch.error());
+  launch->on_notice = [this](const std::string& cap) {
+    tenant_.refuse("limit", cap, "Every process was ended.",
+                   formatted("Its processes passed the cap of {}, and were all ended.", cap));
+  };
   // Bubblewrap fails if a file goes between the planning of its mount and the mounting.
-  auto started = co_await Worker::start(launch, stop_.stop());
+  auto started = co_await Worker::start(*launch, stop_.stop());
   for (int tries = 1; !started && enforcement == Enforcement::full && tries < kMostTries; ++tries) {
-    started = co_await Worker::start(launch, stop_.stop());
+    started = co_await Worker::start(*launch, stop_.stop());
   }
   if (!started) co_return started;
   if (namespaces_.empty()) namespaces_ = (*started)->take_namespaces();
@@ -225,73 +199,6 @@ Task<Box::Started> Box::start(Enforcement enforcement, PathGrants grants) {
       std::ignore = co_await (*started)->publish(port.listener, port.inside);
   }
   co_return started;
-}
-
-Task<Result<>> Box::confine(WorkerLaunch& launch, const PathGrants& grants) {
-  auto& [spec, environment, descriptors, on_notice] = launch;
-  const auto& folder = folder_.value();
-  const bool is_full = spec.enforcement == Enforcement::full;
-  spec.tmp = folder.tmp();
-  spec.proxy_port = proxy_port_;
-  spec.namespaces = static_cast<int>(namespaces_.size());
-  for (const auto& each : namespaces_) descriptors.push_back(each.descriptor());
-  point_at_proxy(environment, is_full ? kProxyPort : proxy_port_, is_full);
-  environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";  // Mounts look like other file systems.
-  environment["TMPDIR"] = is_full ? "/tmp" : spec.tmp;
-  if (is_full)
-    environment["PATH"] = folder.bin().string() + ':' +
-                          (environment.contains("PATH") ? environment["PATH"] : "/usr/bin:/bin");
-
-  const auto caches = services_.settings.home / "cache" / folder_key(workspace_);
-  return offload(
-      [&spec, &environment, &folder, caches, files = files_, grants, workspace = workspace_] {
-        files.fill(spec, grants);
-        redirect_caches(environment, caches, workspace);
-        // The worker needs these wherever rein was unpacked, even under /tmp.
-        auto needed = own_files();
-        needed.insert(folder.bin());
-        for (const auto& name : needed) {
-          // A library may be named by a way through "..", and each folder on that way has to be
-          // there.
-          const auto path = real_path(name.substr(0, name.find("/bin/../")));
-          const bool is_covered = is_within(path, "/tmp") || is_within_any(path, spec.hidden);
-          if (is_covered && !is_within_any(path, spec.writable)) spec.readable.push_back(path);
-        }
-        spec.writable.push_back(caches);
-        return Result<>();
-      });
-}
-
-/// The parent listens on sockets of the sandbox's network, which outlast the worker that made them.
-Task<Result<>> Box::open_doors(Worker& worker) {
-  if (proxy_port_ == 0) {
-    auto opened = co_await listen_inside(worker, Address::loopback(kProxyPort),
-                                         std::bind_front(&Box::serve_proxy_client, this));
-    if (opened)
-      opened = co_await listen_inside(worker, Address::abstract(kBrokerSocket),
-                                      std::bind_front(&GitBroker::serve, &broker_));
-    if (!opened) co_return opened;
-    proxy_port_ = kProxyPort;
-  }
-  for (const auto port : gate_.forwarded_ports()) {
-    if (!forwarded_.insert(port).second) continue;
-    const auto opened = co_await listen_inside(worker, Address::loopback(port),
-                                               std::bind_front(&Gate::forward, &gate_, port));
-    if (!opened) gate_.note_refusal({"localhost", port}, "A program in the sandbox has that port.");
-  }
-  co_return {};
-}
-
-Task<Result<>> Box::listen_inside(Worker& worker, Address address,
-                                  std::function<Task<>(Socket&, Stop)> serve) {
-  auto socket = co_await worker.open_socket(address.storage.ss_family);
-  if (!socket) co_return fail(socket.error());
-  if (const auto listening = listen_at(*socket, address); !listening) {
-    co_return fail(kSandboxFailed, "A socket in the sandbox could not be opened: {}.",
-                   errno_text(listening.error()));
-  }
-  tasks_.spawn(serve_connections(std::move(*socket), std::move(serve), stop_.stop()));
-  co_return {};
 }
 
 }  // namespace rein

@@ -7,6 +7,7 @@
 
 #include "plugins/providers/sandbox/file_policy.hpp"
 #include "plugins/providers/sandbox/git/broker.hpp"
+#include "plugins/providers/sandbox/net/doors.hpp"
 #include "plugins/providers/sandbox/net/gate.hpp"
 #include "plugins/providers/sandbox/session_folder.hpp"
 #include "plugins/providers/sandbox/worker/client.hpp"
@@ -49,13 +50,6 @@ class Box {
   Task<> drop_outdated(PathGrants grants, std::vector<std::string> changed);
   Task<Started> first_worker(PathGrants grants);
   Task<Started> start(Enforcement enforcement, PathGrants grants);
-  Task<Result<>> confine(WorkerLaunch& launch, const PathGrants& grants);
-  Task<Result<>> open_doors(Worker& worker);
-  Task<Result<>> listen_inside(Worker& worker, Address address,
-                               std::function<Task<>(Socket&, Stop)> serve);
-  Task<> serve_proxy_client(Socket& client, Stop stop) {
-    return serve_proxy(gate_, services_.http, client, std::move(stop));
-  }
   Task<> retire(std::shared_ptr<Worker> worker, bool keeps_services);
 
   SandboxServices& services_;
@@ -72,14 +66,13 @@ class Box {
   /// They get no more calls, and live on for what runs in them.
   std::multimap<PathGrants, std::shared_ptr<Worker>> superseded_;
   std::shared_ptr<Worker> unconfined_;
-  std::uint16_t proxy_port_ = 0;
-  std::set<std::uint16_t> forwarded_;
   bool is_warm_ = false;
   bool is_busy_ = false;
   bool has_kept_ = false;
   Condition freed_;
   StopSource stop_;
   TaskGroup tasks_;
+  Doors doors_;
 };
 
 }  // namespace rein

@@ -7,6 +7,7 @@
 #include "base/environment.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "io/descriptor_passing.hpp"
 #include "io/runtime_files.hpp"
 #include "io/socket.hpp"
 #include "plugins/providers/sandbox/confine/seccomp.hpp"

@@ -1,6 +1,7 @@
 #include "plugins/providers/sandbox/net/gate.hpp"
 
 #include "base/text.hpp"
+#include "io/relay.hpp"
 
 namespace rein {
 

@@ -3,6 +3,7 @@
 #include "async/clock.hpp"
 #include "async/offload.hpp"
 #include "base/text.hpp"
+#include "io/relay.hpp"
 #include "plugins/providers/sandbox/net/upstream.hpp"
 
 namespace rein {

@@ -5,6 +5,7 @@
 #include "async/clock.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "io/descriptor_passing.hpp"
 #include "io/runtime_files.hpp"
 #include "plugins/providers/sandbox/worker/protocol.hpp"
 

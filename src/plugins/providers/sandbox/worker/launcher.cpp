@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "io/child_process.hpp"
+#include "io/descriptor_passing.hpp"
 #include "io/frame_channel.hpp"
 #include "io/runtime_files.hpp"
 #include "plugins/providers/sandbox/confine/mounts.hpp"

@@ -1,6 +1,8 @@
 #include "plugins/providers/sandbox/worker/server.hpp"
 
+#include "io/descriptor_passing.hpp"
 #include "io/process_family.hpp"
+#include "io/relay.hpp"
 #include "plugins/providers/sandbox/worker/protocol.hpp"
 
 namespace rein {
