@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "base/text.hpp"
 
@@ -17,6 +18,28 @@ Environment own_environment() {
       variables.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return variables;
+}
+
+std::vector<const char*> own_variables(const Environment& except) {
+  std::vector<const char*> variables;
+  std::string name;
+  for (char* const* entry = environ; *entry; ++entry) {
+    const char* equals = std::strchr(*entry, '=');
+    if (equals && !except.contains(name.assign(*entry, static_cast<std::size_t>(equals - *entry))))
+      variables.push_back(*entry);
+  }
+  return variables;
+}
+
+std::vector<std::string> assignments_of(const Environment& environment) {
+  std::vector<std::string> assignments;
+  assignments.reserve(environment.size());
+  for (const auto& [name, value] : environment) {
+    auto& text = assignments.emplace_back();
+    text.reserve(name.size() + 1 + value.size());
+    text.append(name).append(1, '=').append(value);
+  }
+  return assignments;
 }
 
 std::optional<std::string> environment_variable(const std::string& name) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/result.hpp"
 
@@ -12,6 +13,13 @@ namespace rein {
 using Environment = std::map<std::string, std::string>;
 
 Environment own_environment();
+
+/// This process's variables as "NAME=value", in their order and without those that `except` names.
+/// Nothing is copied, so they last only until the environment is changed.
+std::vector<const char*> own_variables(const Environment& except);
+
+/// Each as "NAME=value".
+std::vector<std::string> assignments_of(const Environment& environment);
 
 /// The variable's value without surrounding white space. An empty one counts as unset.
 std::optional<std::string> environment_variable(const std::string& name);

@@ -130,11 +130,12 @@ SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptio
   if (!err) return std::unexpected(err.error());
 
   const auto argv = c_strings(options.argv);
-  const auto environment = c_strings(options.environment);
+  auto environment = options.inherited;
+  environment.append_range(c_strings(options.environment));
   Launch launch{.program = options.program.c_str(),
                 .cwd = options.cwd.c_str(),
                 .argv = argv.data(),
-                .environment = environment.data(),
+                .environment = const_cast<char* const*>(environment.data()),
                 .descriptors = {input->descriptor(), out->write.descriptor(),
                                 (err->write ? err->write : out->write).descriptor()},
                 .dies_with_us = options.dies_with_us,

@@ -26,6 +26,8 @@ struct SpawnOptions {
   /// They become its descriptors 3, 4 and so on.
   std::vector<int> descriptors;
   bool dies_with_us = true;
+  /// More of the environment, which must last until `spawn` returns.
+  std::vector<const char*> inherited;
 };
 
 /// For `execve`. They point into `strings`.

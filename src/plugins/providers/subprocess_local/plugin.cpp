@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 
 #include "async/clock.hpp"
 #include "base/ids.hpp"
@@ -71,20 +72,28 @@ class LocalSubprocess final : public Subprocess {
     if (std::ranges::any_of(command.argv, [](auto& word) { return word.contains('\0'); })) {
       return fail(kNotStarted, "An argument cannot hold a NUL character. Write it as an escape.");
     }
-    auto environment = own_environment();
-    emit(scope_, kChildEnvironment, environment);
-    for (auto& [name, value] : command.environment) environment[name] = std::move(value);
+    auto& environment = command.environment;
     environment["PWD"] = command.cwd;
+    std::vector<const char*> inherited;
+    if (scope_.listeners(&kChildEnvironment).empty()) {
+      // As in a worker, whose environment was filtered when it started: nothing needs copying.
+      if (const char* path = std::getenv("PATH")) environment.try_emplace("PATH", path);
+      inherited = own_variables(environment);
+    } else {
+      auto filtered = own_environment();
+      emit(scope_, kChildEnvironment, filtered);
+      environment.merge(filtered);
+    }
     auto program = find_program(command.argv.at(0), environment);
     if (!program) return fail(program.error());
 
-    SpawnOptions options{std::move(*program),
-                         std::move(command.argv),
-                         {marker},
-                         std::move(command.cwd),
-                         command.merge_output};
-    for (const auto& [name, value] : environment)
-      options.environment.emplace_back(name).append(1, '=').append(value);
+    SpawnOptions options{.program = std::move(*program),
+                         .argv = std::move(command.argv),
+                         .environment = assignments_of(environment),
+                         .cwd = std::move(command.cwd),
+                         .merge_output = command.merge_output,
+                         .inherited = std::move(inherited)};
+    options.environment.push_back(marker);
     auto child = ChildProcess::spawn(options);
     if (child) return std::move(*child);
     if (child.error() == E2BIG) {

@@ -44,13 +44,12 @@ Task<Result<std::shared_ptr<Worker>>> Worker::start(WorkerLaunch launch, Stop st
   SpawnOptions options{
       .program = own_executable(),
       .argv = {"rein", kLaunchCommand, boost::json::serialize(to_json(launch.spec))},
+      .environment = assignments_of(launch.environment),
       .cwd = "/",
       .merge_output = true,
       .descriptors = {channel.theirs.descriptor(), side.theirs.descriptor()},
       .dies_with_us = false};
   options.descriptors.append_range(launch.descriptors);
-  for (const auto& [name, value] : launch.environment)
-    options.environment.push_back(formatted("{}={}", name, value));
   auto process = ChildProcess::spawn(options);
   if (!process)
     co_return fail(kSandboxFailed, "the worker could not be run: {}", errno_text(process.error()));
