@@ -2,13 +2,25 @@
 
 import os
 import re
+import select
 import signal
 import socket
 
 import pytest
 
 from harnesses import KEY
-from kit import NO_NAMESPACES, bash, edit, holds_lock, is_locked, read, until, write
+from kit import (
+    AS_A_USER,
+    NO_NAMESPACES,
+    ROOT,
+    bash,
+    edit,
+    holds_lock,
+    is_locked,
+    read,
+    until,
+    write,
+)
 from scripted_model import call, say
 
 PAUSE = "touch began; until [ -e go ]; do sleep 0.01; done"
@@ -82,6 +94,64 @@ def test_the_hosts_sockets_are_out_of_reach(t, partial):
         script = [bash(connect_to(t.root / "agent.sock")), bash(connect_to(f"\\0{t.root.name}"))]
         results = t.run([*script, say("Ok.")], "--allow-partial-sandbox").exits(0).results
     assert all("Error" in result and "49" not in result for result in results)
+
+
+def needs_landlock_for_sockets(t):
+    found = re.search(r"Landlock (\d+)", t.cli("doctor").stdout)
+    if not found or int(found[1]) < 9:
+        pytest.skip("this kernel cannot refuse a socket by its path")
+
+
+def test_a_socket_that_the_host_opens_later_is_out_of_reach(u):
+    needs_landlock_for_sockets(u)
+    stream_path, datagram_path = u.root / "stream.sock", u.root / "datagram.sock"
+    (u.ws / "link").symlink_to(stream_path)
+    send = f's.socket(s.AF_UNIX, s.SOCK_DGRAM).sendto(b"x", "{datagram_path}")'
+    script = [bash(f"{PAUSE}; {connect_to(stream_path)}"), bash(connect_to("link"))]
+    script += [bash(f"python3 -c 'import socket as s; {send}'"), say("Ok.")]
+    with (
+        socket.socket(socket.AF_UNIX) as stream,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as datagram,
+        u.running(script) as run,
+    ):
+        until((u.ws / "began").exists)
+        stream.bind(str(stream_path))
+        stream.listen()
+        datagram.bind(str(datagram_path))
+        u.write("go", "")
+        results = run.wait().exits(0).results
+        assert select.select([stream, datagram], [], [], 0)[0] == []
+    assert ["PermissionError" in result for result in results] == [True] * 3
+
+
+@pytest.mark.parametrize("path", ["own.sock", "/tmp/own.sock"])
+def test_a_commands_socket_serves_later_calls_and_later_workers(u, path):
+    listen = f'x = s.socket(s.AF_UNIX); x.bind("{path}"); x.listen(); open("up", "w")'
+    serve = f"python3 -c 'import socket as s, time; {listen}; time.sleep(100)' >/dev/null 2>&1 &"
+    use = bash(f"{connect_to(path)}; readlink /proc/self/ns/pid")
+    # A new repository gets a new worker, and leaves the old one running.
+    script = [bash(f"{serve} until [ -e up ]; do sleep 0.01; done"), use, bash("git init -q"), use]
+    _, same_worker, _, next_worker = u.results(*script)
+    assert same_worker.startswith("49\n") and next_worker.startswith("49\n")
+    assert same_worker != next_worker
+
+
+def test_files_move_and_link_between_folders(u):
+    move = "import os; os.makedirs('a/b'); open('f', 'w'); os.rename('f', 'a/f'); "
+    move += "os.link('a/f', 'a/b/f'); os.rename('a/b', 'b')"
+    script = f'for d in . /tmp /dev/shm; do cd $d; python3 -c "{move}"; ls b; done'
+    assert u.results(bash(script)) == ["f\n" * 3]
+
+
+def test_a_sandbox_starts_inside_only_if_the_user_allows_nesting(t):
+    needs_landlock_for_sockets(t)
+    t.prefix = AS_A_USER if os.geteuid() == 0 else []
+    script = [bash(f"{ROOT}/.toolchain/bin/bwrap --ro-bind / / echo nested"), say("Ok.")]
+    nesting = "- {id: sandbox, merge: {allowNesting: true}}"
+    assert t.run(script, t.patch(nesting)).exits(0).results == ["nested\n"]
+    assert "opened later" in t.cli("doctor", t.patch(nesting)).stdout
+    t.write(".rein/rein.patch.yml", nesting)  # The project is not trusted.
+    assert "allowNesting" in t.run(script).exits(0).results[0]
 
 
 def test_the_key_and_the_worker_are_out_of_reach(u):

@@ -8,7 +8,7 @@
 
 namespace rein {
 
-std::string what_is_enforced(Enforcement enforcement);
+std::string what_is_enforced(Enforcement enforcement, bool allows_nesting);
 /// What partial enforcement does not do, on this kernel.
 std::string what_lapses();
 /// `cause` is why full enforcement could not be set up.

@@ -55,6 +55,7 @@ Task<Result<WorkerLaunch>> plan_launch(SandboxServices& services, LaunchInputs i
   const auto& settings = services.settings;
   WorkerLaunch launch{.spec = {.enforcement = inputs.enforcement,
                                .keeps_services = settings.keep_services,
+                               .allows_nesting = settings.allow_nesting,
                                .caps = settings.caps},
                       .environment = own_environment(),
                       .descriptors = {inputs.folder.lock.descriptor()}};

@@ -3,6 +3,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "plugins/providers/sandbox/advice.hpp"
+#include "plugins/providers/sandbox/confine/landlock.hpp"
 #include "plugins/providers/sandbox/providers.hpp"
 #include "seams/llm.hpp"
 #include "seams/prompt.hpp"
@@ -10,6 +11,12 @@
 
 namespace rein {
 namespace {
+
+/// The words of bubblewrap and of unshare. They only choose a hint.
+bool tells_of_refused_mount(std::string_view output) {
+  return output.contains("Failed to make / slave") ||
+         output.contains("cannot change root filesystem propagation");
+}
 
 class Sandboxes final : public Sandbox {
  public:
@@ -81,10 +88,11 @@ class Sandboxes final : public Sandbox {
   Task<Result<std::string>> diagnose(std::string folder) override {
     const auto& settings = services_.settings;
     if (!is_in_use_ || settings.mode == SandboxMode::full_access)
-      co_return what_is_enforced(Enforcement::none);
+      co_return what_is_enforced(Enforcement::none, settings.allow_nesting);
     Box box(services_, nullptr, folder);
     const auto started = co_await box.worker(false);
-    auto report = formatted("{}\n{}", what_is_enforced(box.enforcement()), rights_of(box));
+    auto report = formatted("{}\n{}", what_is_enforced(box.enforcement(), settings.allow_nesting),
+                            rights_of(box));
     box.close();
     co_await box.live();
     co_return started.transform([&](const auto&) { return report; });
@@ -107,6 +115,11 @@ class Sandboxes final : public Sandbox {
   std::shared_ptr<Box> confining(Agent& agent) const {
     const auto box = find({agent.session().id()}).value_or(nullptr);
     return box && box->enforcement() != Enforcement::none ? box : nullptr;
+  }
+
+  bool forbids_mounts(const Box& box) const {
+    return box.enforcement() == Enforcement::full && !services_.settings.allow_nesting &&
+           landlock_guards_sockets();
   }
 
   void open_box(Agent& agent) {
@@ -163,8 +176,13 @@ class Sandboxes final : public Sandbox {
     const auto box = confining(call.agent);
     if (!output || !box) co_return output;
     auto notes = box->tenant().take_notes();
-    if (notes.empty() && integer_of(member(output->meta, "exitCode")).value_or(0) != 0 &&
-        output->content.contains("Read-only file system")) {
+    const bool has_failed = integer_of(member(output->meta, "exitCode")).value_or(0) != 0;
+    if (has_failed && tells_of_refused_mount(output->content) && forbids_mounts(*box)) {
+      notes.insert(
+          "Commands cannot mount, so no sandbox or container starts in this one. Repeat the "
+          "call with sandbox_permissions, or have the user set allowNesting in the row sandbox.");
+    }
+    if (notes.empty() && has_failed && output->content.contains("Read-only file system")) {
       notes.insert(output->content.contains(".git")
                        ? "Only git can write to .git. For anything else there, repeat the call "
                          "with sandbox_permissions."

@@ -27,16 +27,19 @@ constexpr std::uint64_t kWriteFile = 1U << 1U;
 constexpr std::uint64_t kReadFile = 1U << 2U;
 constexpr std::uint64_t kReadFolder = 1U << 3U;
 constexpr std::uint64_t kMakeDevices = (1U << 6U) | (1U << 11U);
+constexpr std::uint64_t kReparent = 1U << 13U;
 constexpr std::uint64_t kTruncate = 1U << 14U;
+constexpr std::uint64_t kReachSocket = 1U << 16U;
 constexpr std::uint64_t kAllOfVersion3 = (1U << 15U) - 1;
 constexpr std::uint64_t kForFiles = kExecute | kWriteFile | kReadFile | kTruncate;
 constexpr std::uint64_t kConnectTcp = 1U << 1U;
 constexpr std::uint64_t kScopeSignals = 1U << 1U;
 
-/// Before 3, `truncate` is not confined. 4 brought TCP, and 6 signals.
+/// Before 3, `truncate` is not confined. 4 brought TCP, 6 signals, and 9 sockets with a path.
 constexpr int kOldestForFiles = 3;
 constexpr int kOldestForTcp = 4;
 constexpr int kOldestForSignals = 6;
+constexpr int kOldestForSockets = 9;
 
 struct RulesetAttributes {
   std::uint64_t files = 0;
@@ -62,7 +65,8 @@ void allow(const File& ruleset, const std::string& path, std::uint64_t rights) {
   const auto file = File::open(path, O_PATH | O_NOFOLLOW);
   struct stat status{};
   if (!file || ::fstat(file->descriptor(), &status) != 0 || S_ISLNK(status.st_mode)) return;
-  const PathRule rule{S_ISDIR(status.st_mode) ? rights : rights & kForFiles, file->descriptor()};
+  if (!S_ISDIR(status.st_mode)) rights &= kForFiles | kReachSocket;
+  const PathRule rule{rights, file->descriptor()};
   ::syscall(kAddRule, ruleset.descriptor(), kPathRule, &rule, 0);
 }
 
@@ -93,6 +97,15 @@ void allow_files(const File& ruleset, const WorkerSpec& spec) {
   allow(ruleset, spec.tmp, kAllOfVersion3 & ~kMakeDevices);
 }
 
+/// A socket that was made in this domain needs no rule. These are for those of the session's other
+/// workers, which Landlock cannot tell from the host's.
+void allow_sockets(const File& ruleset, const WorkerSpec& spec) {
+  // Any ruleset for files forbids moving them between folders, unless it says otherwise.
+  allow(ruleset, "/", kReparent);
+  allow(ruleset, "/tmp", kReachSocket);
+  for (const auto& path : spec.writable) allow(ruleset, path, kReachSocket);
+}
+
 /// Keeps only what root has under full enforcement.
 void drop_capabilities() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
@@ -110,6 +123,8 @@ int landlock_version() {
   return static_cast<int>(std::max(0L, ::syscall(kCreateRuleset, nullptr, 0, 1)));
 }
 
+bool landlock_guards_sockets() { return landlock_version() >= kOldestForSockets; }
+
 Result<> apply_landlock(const WorkerSpec& spec) {
   const int version = landlock_version();
   const bool is_partial = spec.enforcement == Enforcement::partial;
@@ -124,7 +139,10 @@ Result<> apply_landlock(const WorkerSpec& spec) {
     handled.files = kAllOfVersion3;
     handled.network = version >= kOldestForTcp ? kConnectTcp : 0;
   }
+  const bool guards_sockets = !is_partial && !spec.allows_nesting && landlock_guards_sockets();
+  if (guards_sockets) handled.files = kReachSocket | kReparent;
   const auto ruleset = make_ruleset(handled);
+  if (guards_sockets) allow_sockets(ruleset, spec);
   if (is_partial) {
     allow_files(ruleset, spec);
     const PortRule proxy{kConnectTcp, static_cast<std::uint64_t>(spec.proxy_port)};

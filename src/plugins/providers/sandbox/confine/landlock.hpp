@@ -7,9 +7,13 @@ namespace rein {
 /// The version of Landlock in this kernel, or 0.
 int landlock_version();
 
-/// Confines this thread and all that it starts. Under full enforcement that is only its signals,
-/// because Landlock's rules for files would forbid a sandbox inside this one. Under partial
-/// enforcement it is files and TCP too.
+/// Whether it can refuse a connection to a Unix socket that has a path.
+bool landlock_guards_sockets();
+
+/// Confines this thread and all that it starts. Under full enforcement that is its signals and,
+/// unless the spec allows nesting, the Unix sockets that it reaches: Landlock counts that right as
+/// one for files, and any of those forbids mounting. Under partial enforcement it is signals, files
+/// and TCP.
 Result<> apply_landlock(const WorkerSpec& spec);
 
 }  // namespace rein

@@ -55,6 +55,7 @@ struct WorkerSpec {
   /// Under partial enforcement, the one TCP port that may be connected to, or 0.
   int proxy_port = 0;
   bool keeps_services = false;
+  bool allows_nesting = false;
   Caps caps;
 
   static void describe(Fields<WorkerSpec>& fields) {
@@ -67,6 +68,7 @@ struct WorkerSpec {
     fields.required("homes", &WorkerSpec::homes);
     fields.required("proxyPort", &WorkerSpec::proxy_port);
     fields.required("keepsServices", &WorkerSpec::keeps_services);
+    fields.required("allowsNesting", &WorkerSpec::allows_nesting);
     fields.required("caps", &WorkerSpec::caps);
   }
 };
