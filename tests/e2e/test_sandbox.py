@@ -143,6 +143,13 @@ def test_files_move_and_link_between_folders(u):
     assert u.results(bash(script)) == ["f\n" * 3]
 
 
+def test_files_move_between_folders_in_the_partial_sandbox(t):
+    t.prefix = NO_NAMESPACES
+    t.write("a/f", "")
+    script = [bash("""python3 -c 'import os; os.rename("a/f", "f")'"""), say("Ok.")]
+    assert t.run(script, "--allow-partial-sandbox").exits(0).results == ["(no output)"]
+
+
 def test_a_sandbox_starts_inside_only_if_the_user_allows_nesting(t):
     needs_landlock_for_sockets(t)
     t.prefix = AS_A_USER if os.geteuid() == 0 else []

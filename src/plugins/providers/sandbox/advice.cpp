@@ -9,8 +9,10 @@ namespace rein {
 std::string what_is_enforced(Enforcement enforcement, bool allows_nesting) {
   if (enforcement == Enforcement::none)
     return "Sandbox: off. Commands and file tools have all your rights.";
+  const bool uses_landlock =
+      landlock_version() > 0 && (!allows_nesting || enforcement != Enforcement::full);
   const auto landlock =
-      landlock_version() > 0 ? formatted("Landlock {}", landlock_version()) : "no Landlock";
+      uses_landlock ? formatted("Landlock {}", landlock_version()) : "no Landlock";
   if (enforcement == Enforcement::partial)
     return formatted("Sandbox: partial (seccomp, {}).\n{}", landlock, what_lapses());
   const std::string_view sockets =

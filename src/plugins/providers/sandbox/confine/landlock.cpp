@@ -129,7 +129,9 @@ Result<> apply_landlock(const WorkerSpec& spec) {
   const int version = landlock_version();
   const bool is_partial = spec.enforcement == Enforcement::partial;
   RulesetAttributes handled{.scoped = version >= kOldestForSignals ? kScopeSignals : 0};
-  if (!is_partial && handled.scoped == 0) return {};
+  // A ruleset without `kReparent` forbids moving files as soon as one for files is stacked on it,
+  // and a ruleset with it forbids mounting. So nesting leaves signals to the PID namespace alone.
+  if (!is_partial && (handled.scoped == 0 || spec.allows_nesting)) return {};
   if (is_partial) {
     if (version < (spec.proxy_port != 0 ? kOldestForTcp : kOldestForFiles)) {
       return fail(kSandboxFailed,
@@ -139,7 +141,7 @@ Result<> apply_landlock(const WorkerSpec& spec) {
     handled.files = kAllOfVersion3;
     handled.network = version >= kOldestForTcp ? kConnectTcp : 0;
   }
-  const bool guards_sockets = !is_partial && !spec.allows_nesting && landlock_guards_sockets();
+  const bool guards_sockets = !is_partial && landlock_guards_sockets();
   if (guards_sockets) handled.files = kReachSocket | kReparent;
   const auto ruleset = make_ruleset(handled);
   if (guards_sockets) allow_sockets(ruleset, spec);
@@ -153,8 +155,11 @@ Result<> apply_landlock(const WorkerSpec& spec) {
     return fail(kSandboxFailed, "Landlock: {}", errno_text(errno));
   // Under full enforcement the worker is process 1, which no command can signal. Here each command
   // needs a domain of its own for that, at the price of not reaching the others either.
-  if (is_partial && handled.scoped != 0)
-    ChildProcess::confine_children(make_ruleset({.scoped = kScopeSignals}));
+  if (is_partial && handled.scoped != 0) {
+    auto own_domain = make_ruleset({.files = kReparent, .scoped = kScopeSignals});
+    allow(own_domain, "/", kReparent);
+    ChildProcess::confine_children(std::move(own_domain));
+  }
   return {};
 }
 
