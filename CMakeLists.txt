@@ -14,14 +14,16 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
 find_package(Threads REQUIRED)
 find_package(CURL REQUIRED)
 find_package(CLI11 REQUIRED)
-find_path(BOOST_HEADERS boost/hash2/xxhash.hpp REQUIRED)
+find_path(BOOST_HEADERS boost/hash2/blake2.hpp REQUIRED)
 find_library(ZSTD NAMES libzstd.a zstd REQUIRED)
 find_library(YAML_CPP NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+find_library(SQLITE sqlite3 REQUIRED)
+find_library(LIBGIT2 git2 REQUIRED)
 find_program(RIPGREP rg REQUIRED)
 find_program(BUBBLEWRAP bwrap REQUIRED)
 
 include(cmake/embed.cmake)
-embed_files(embedded_files.cpp bundles/* prompts/* examples/demo/*)
+embed_files(embedded_files.cpp assets/* bundles/* prompts/* examples/demo/*)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/app/main\\.cpp$")

@@ -48,6 +48,7 @@ dependencies:
   - libgcc=16.2.0=ha9f2e26_7
   - libgcc-devel_linux-64=16.2.0=he3ce08f_107
   - libgcc-ng=16.2.0=h69a702a_7
+  - libgit2=1.9.7=hf27fc33_1
   - libgomp=16.2.0=he0feb66_7
   - libhiredis=1.3.0=h5888daf_1
   - libhwloc=2.15.0=default_hd7c4d0c_1001
@@ -79,6 +80,7 @@ dependencies:
   - openssl=3.6.5=h781a0a9_0
   - packaging=26.3=pyhc364b38_0
   - pathspec=1.1.1=pyhd8ed1ab_0
+  - pcre2=10.47=h8b3dc9c_1
   - pip=26.2.1=pyh145f28c_0
   - pluggy=1.7.0=pyh5ded981_0
   - psutil=7.2.2=py313hd42f317_3

@@ -14,6 +14,8 @@ dependencies:
   # What rein is made of.
   - libboost-headers=1.91
   - libcurl=8
+  - libsqlite=3
+  - libgit2=1.9
   - zstd-static=1.5
   - yaml-cpp-static=0.8
   - cli11=2

@@ -7,10 +7,13 @@
     - id: clock
     - id: session-store
       name: session-store-jsonl
+    - id: session-index
+    - id: session-import
     - id: tools
     - id: prompt
     - id: agent-loop
     - id: api
+    - id: replays
     - id: approvals
     - id: redaction
     - id: retry

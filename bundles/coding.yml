@@ -12,6 +12,7 @@
     - id: permissions
     - id: read-before-write
     - id: result-limit
+    - id: snapshots
     - id: tool-read
     - id: tool-write
     - id: tool-edit

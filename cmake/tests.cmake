@@ -14,5 +14,10 @@ target_precompile_headers(rein-tests PRIVATE src/base/precompiled.hpp <gmock/gmo
 enable_testing()
 add_test(NAME unit COMMAND rein-tests)
 
+# The end-to-end tests preload it.
+add_library(disk-faults SHARED tests/faults/disk_faults.cpp)
+target_compile_options(disk-faults PRIVATE -fno-sanitize=all)
+target_link_options(disk-faults PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+
 add_executable(rein-step-cost EXCLUDE_FROM_ALL bench/step_cost/main.cpp)
 target_link_libraries(rein-step-cost PRIVATE rein-support)

@@ -54,7 +54,7 @@ install_toolchain() {
 
 # Runs a command with the toolchain first on PATH. The agent's commands must not inherit that PATH.
 with_toolchain() {
-  PATH=$toolchain/bin:$PATH CONDA_PREFIX=$toolchain CCACHE_BASEDIR=$root \
+  PATH=$toolchain/bin:$PATH CONDA_PREFIX=$toolchain \
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "$@"
 }
 
@@ -73,7 +73,7 @@ build() (
     echo "Building rein ($preset). The first build takes a few minutes."
   fi
   # Ninja always prints its check of the source list, so it is not started when nothing is newer.
-  if [ -f "$stamp" ] && [ -z "$(find src tests bench bundles prompts examples packaging cmake \
+  if [ -f "$stamp" ] && [ -z "$(find src tests bench assets bundles prompts examples packaging cmake \
     CMakeLists.txt -newer "$stamp" -not -path '*/__pycache__*' -print -quit)" ]; then
     exit 0
   fi

@@ -25,8 +25,8 @@ void keep_window(Session& session) {
                  Placement{{{hidden.front(), hidden.back()}}, hidden});
 }
 
-void measure(Seq events) {
-  Rig rig;
+void measure(Seq events, const std::string& patch) {
+  Rig rig(patch);
   std::string words;
   for (int i = 0; i < 40; ++i) words += " word";
   rig.write("notes.txt", std::string(1500, 'x'));
@@ -57,8 +57,8 @@ void measure(Seq events) {
 }  // namespace rein::testing
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::invalid_argument("usage: rein-step-cost EVENTS");
-  rein::testing::measure(std::stoll(argv[1]));
+  if (argc < 2) throw std::invalid_argument("usage: rein-step-cost EVENTS [PATCH]");
+  rein::testing::measure(std::stoll(argv[1]), argc > 2 ? argv[2] : "");
 } catch (const std::exception& error) {
   std::ignore = std::fputs(error.what(), stderr);
   return 1;

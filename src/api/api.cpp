@@ -1,7 +1,9 @@
 #include "api/api.hpp"
 
 #include "api/questions.hpp"
+#include "api/reopen.hpp"
 #include "api/run_summary.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "seams/llm.hpp"
 
@@ -12,9 +14,10 @@ constexpr std::string_view kInvalidParams = "INVALID_PARAMS";
 
 class MethodTable final : public Api {
  public:
-  MethodTable(Scope& scope, Agents& agents, Llm& llm, SessionStore& store)
-      : scope_(scope), agents_(agents), llm_(llm), store_(store) {
+  MethodTable(Scope& scope, Agents& agents, Llm& llm, SessionStore& store, Clock& clock)
+      : scope_(scope), agents_(agents), llm_(llm), store_(store), clock_(clock) {
     add(&MethodTable::create);
+    add(&MethodTable::resume);
     add(&MethodTable::prompt);
     add(&MethodTable::cancel);
     add(&MethodTable::answer);
@@ -74,17 +77,35 @@ class MethodTable final : public Api {
   Task<Result<SessionInfo>> create(CreateSession params) {
     if (!params.cwd.starts_with('/'))
       co_return fail(kInvalidParams, "cwd must be an absolute path.");
+    params.cwd = real_path(params.cwd);
     const auto model = llm_.default_config(scope_);
     if (!model) co_return fail(model.error());
     if (const auto usable = llm_.prepare(scope_, *model); !usable) co_return fail(usable.error());
 
-    const auto agent = agents_.create({.cwd = std::move(params.cwd), .model = *model});
+    co_return keep(agents_.create({.cwd = params.cwd, .model = *model}), params);
+  }
+
+  Task<Result<SessionInfo>> resume(ResumeSession params) {
+    if (!params.cwd.starts_with('/'))
+      co_return fail(kInvalidParams, "cwd must be an absolute path.");
+    params.cwd = real_path(params.cwd);
+    auto reopened = co_await reopen_session({scope_, llm_, store_, clock_}, params);
+    if (!reopened) co_return fail(reopened.error());
+    if (scope_.stop().requested()) co_return fail(kAborted, "rein is closing.");
+    auto info =
+        keep(agents_.resume(std::move(reopened->log), {params.cwd, reopened->model}), params);
+    info.notes = std::move(reopened->notes);
+    co_return info;
+  }
+
+  SessionInfo keep(const std::shared_ptr<Agent>& agent, const CreateSession& params) {
     const auto summary = std::make_shared<RunSummary>(agent->scope());
     const auto questions =
         params.interactive ? std::make_shared<Questions>(agent->scope()) : nullptr;
     agent->scope().defer([summary, questions] {});
-    sessions_.emplace(agent->session().id(), Open{agent, summary, questions});
-    co_return SessionInfo{agent->session().id(), *model};
+    const auto& session = agent->session();
+    sessions_.emplace(session.id(), Open{agent, summary, questions});
+    return {session.id(), agent->options().model, session.next_seq()};
   }
 
   Task<Result<SentPrompt>> prompt(SendPrompt params) {
@@ -113,7 +134,9 @@ class MethodTable final : public Api {
     const auto open = find(params.session_id);
     if (!open) co_return fail(open.error());
     const auto durable = co_await open->agent->idle();
-    co_return open->summary->result(open->agent->session(), durable);
+    auto result = open->summary->result(open->agent->session(), durable);
+    result.is_stored = durable || co_await store_.open(params.session_id);
+    co_return result;
   }
 
   Task<Result<Empty>> close(CloseSession params) {
@@ -126,13 +149,14 @@ class MethodTable final : public Api {
   Agents& agents_;
   Llm& llm_;
   SessionStore& store_;
+  Clock& clock_;
   std::map<std::string, std::function<Task<Result<Json>>(Json)>, std::less<>> methods_;
   std::map<std::string, Open, std::less<>> sessions_;
 };
 
 Result<std::unique_ptr<Api>> apply(Scope& scope, Empty /*config*/, Agents& agents, Llm& llm,
-                                   SessionStore& store) {
-  return std::make_unique<MethodTable>(scope, agents, llm, store);
+                                   SessionStore& store, Clock& clock) {
+  return std::make_unique<MethodTable>(scope, agents, llm, store, clock);
 }
 
 }  // namespace

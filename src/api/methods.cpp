@@ -1,15 +1,33 @@
 #include "api/methods.hpp"
 
 namespace rein {
+namespace {
+
+template <class T>
+void describe_opening(Fields<T>& fields) {
+  fields.template required<std::string>("cwd", &T::cwd,
+                                        "The absolute path of the folder to work in.");
+  fields.template optional<bool>("interactive", &T::interactive);
+}
+
+}  // namespace
 
 void SessionInfo::describe(Fields<SessionInfo>& fields) {
   fields.required("sessionId", &SessionInfo::session_id);
   fields.required("model", &SessionInfo::model);
+  fields.required("nextSeq", &SessionInfo::next_seq);
+  fields.optional("notes", &SessionInfo::notes);
 }
 
-void CreateSession::describe(Fields<CreateSession>& fields) {
-  fields.required("cwd", &CreateSession::cwd, "The absolute path of the folder to work in.");
-  fields.optional("interactive", &CreateSession::interactive);
+void CreateSession::describe(Fields<CreateSession>& fields) { describe_opening(fields); }
+
+void ResumeSession::describe(Fields<ResumeSession>& fields) {
+  describe_opening(fields);
+  fields.required("sessionId", &ResumeSession::session_id);
+  fields.optional("fork", &ResumeSession::forks);
+  fields.optional("turns", &ResumeSession::turns).at_least(0);
+  fields.optional("keepModel", &ResumeSession::keeps_model);
+  fields.optional("keepEffort", &ResumeSession::keeps_effort);
 }
 
 void SentPrompt::describe(Fields<SentPrompt>& fields) {
@@ -44,6 +62,7 @@ void RunResult::describe(Fields<RunResult>& fields) {
   fields.nullable("costUsd", &RunResult::cost_usd);
   fields.required("filesChanged", &RunResult::files_changed);
   fields.required("checks", &RunResult::checks);
+  fields.optional("stored", &RunResult::is_stored);
 }
 
 void AwaitIdle::describe(Fields<AwaitIdle>& fields) {

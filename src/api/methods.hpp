@@ -14,6 +14,10 @@ namespace rein {
 struct SessionInfo {
   std::string session_id;
   CallConfig model;
+  /// Where a subscription to what happens from now on starts.
+  Seq next_seq = 0;
+  /// What the user should know of how it was opened, as sentences.
+  std::vector<std::string> notes;
   static void describe(Fields<SessionInfo>& fields);
 };
 
@@ -25,6 +29,21 @@ struct CreateSession {
   /// Whether this front end answers `approval/asked` events. If not, each is a denial.
   bool interactive = false;
   static void describe(Fields<CreateSession>& fields);
+};
+
+/// Opens a stored session, or a new branch of it, and repairs what a crash left. Fails before
+/// anything is changed if the model is not usable, or if another process has the session.
+struct ResumeSession : CreateSession {
+  static constexpr std::string_view kMethod = "session/resume";
+  std::string session_id;
+  bool forks = false;
+  /// How many turns a fork begins with. Unset for all.
+  std::optional<int> turns;
+  /// Whether the session's own model and effort come before the configured ones.
+  bool keeps_model = true;
+  bool keeps_effort = true;
+
+  static void describe(Fields<ResumeSession>& fields);
 };
 
 struct SentPrompt {
@@ -66,7 +85,7 @@ constexpr auto names_of(Reason /*unused*/) {
   return std::array{"completed", "error", "limit", "blocked", "cancelled"};
 }
 
-/// How a session stands after its last turn, read from its log.
+/// How a session stands after its last turn, read from its log. Counts are for this run.
 struct RunResult {
   std::string session_id;
   Level level = Level::stopped;
@@ -79,9 +98,11 @@ struct RunResult {
   Usage usage;
   /// Unset while the price is unknown.
   std::optional<double> cost_usd;
-  /// Written by file tools. What commands change is not seen.
+  /// By file tools, and by commands as far as snapshots see them.
   std::vector<std::string> files_changed;
   std::vector<Json> checks;
+  /// False if not even the start of its log could be written, so there is nothing to resume.
+  bool is_stored = true;
   static void describe(Fields<RunResult>& fields);
 };
 

@@ -19,6 +19,7 @@ std::pair<Reason, std::string> explain(const EndReason& end) {
     case EndKind::error:
       return {Reason::error, end.error.value_or(Failure{}).message};
     case EndKind::aborted:
+    case EndKind::interrupted:
       break;
   }
   if (cause.kind == StopCause::kFailure) return {Reason::error, cause.reason};
@@ -42,6 +43,9 @@ RunSummary::RunSummary(Scope& agent_scope) {
   project<AssistantMessage>(agent_scope, [this](Session&, const AssistantMessage& reply) {
     last_words_ = reply.message;
   });
+  project<FilesChanged>(agent_scope, [this](Session&, const FilesChanged& changed) {
+    files_changed_.insert_range(changed.paths);
+  });
   project<ToolResult>(agent_scope, [this](Session&, const ToolResult& result) {
     if (!result.error) unanswered_.clear();
     const auto path = text_of(member(result.meta, "changed"));
@@ -52,8 +56,8 @@ RunSummary::RunSummary(Scope& agent_scope) {
 RunResult RunSummary::result(const Session& session, const Result<>& durable) const {
   RunResult result{.session_id = session.id(),
                    .text = last_words_ ? last_words_->text() : "",
-                   .steps = session.progress().steps(),
-                   .usage = session.progress().usage(),
+                   .steps = session.steps_of_run(),
+                   .usage = session.usage_of_run(),
                    .files_changed = {files_changed_.begin(), files_changed_.end()}};
   const auto end = durable ? end_ : EndReason::failed(Failure::of(durable.error()));
   if (end) std::tie(result.reason, result.detail) = explain(*end);

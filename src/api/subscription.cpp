@@ -59,6 +59,11 @@ Task<Result<std::vector<Event>>> Subscription::read_stored() {
   if (!reader_) {
     auto reader = co_await store_.open(agent_->session().id());
     if (!reader) co_return fail(reader.error());
+    // The checkpoint saves reading all of a long log, if it is not past the cursor.
+    const auto checkpoint = co_await (*reader)->skip_to_checkpoint();
+    if (checkpoint && checkpoint->next_seq() > cursor_)
+      reader = co_await store_.open(agent_->session().id());
+    if (!reader) co_return fail(reader.error());
     reader_ = std::move(*reader);
   }
   auto page = co_await reader_->next_page();

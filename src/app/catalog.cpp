@@ -1,6 +1,11 @@
 #include "app/catalog.hpp"
 
 #include "api/api.hpp"
+#include "app/config_dump.hpp"
+#include "frontends/headless/commands.hpp"
+#include "frontends/manage/commands.hpp"
+#include "frontends/sessions/commands.hpp"
+#include "frontends/undo/commands.hpp"
 #include "loop/plugin.hpp"
 #include "plugins/context/result_limit/plugin.hpp"
 #include "plugins/context/runtime_context/plugin.hpp"
@@ -19,7 +24,9 @@
 #include "plugins/providers/shell_bash/plugin.hpp"
 #include "plugins/providers/subprocess_local/plugin.hpp"
 #include "plugins/runs/limits/plugin.hpp"
-#include "plugins/stores/jsonl/plugin.hpp"
+#include "plugins/runs/snapshots/plugin.hpp"
+#include "plugins/stores/files/plugin.hpp"
+#include "plugins/stores/index/plugin.hpp"
 #include "plugins/tools/bash/plugin.hpp"
 #include "plugins/tools/files/plugin.hpp"
 #include "plugins/tools/request_access/plugin.hpp"
@@ -41,8 +48,14 @@ std::vector<Plugin> built_in_plugins() {
       deepseek_plugin(),
       replay_plugin(),
       retry_plugin(),
-      // Providers of the other seams.
+      // Sessions.
       jsonl_store_plugin(),
+      sqlite_store_plugin(),
+      session_index_plugin(),
+      session_import_plugin(),
+      replays_plugin(),
+      snapshots_plugin(),
+      // Providers of the other seams.
       fs_local_plugin(),
       subprocess_local_plugin(),
       shell_bash_plugin(),
@@ -67,6 +80,23 @@ std::vector<Plugin> built_in_plugins() {
       result_limit_plugin(),
       runtime_context_plugin(),
       system_prompt_plugin(),
+  };
+}
+
+std::vector<Subcommand> all_commands() {
+  return {
+      run_command(),         demo_command(),
+      diff_command(),        undo_command(),
+      redo_command(),        {"sessions", "Stored sessions"},
+      list_command(),        search_command(),
+      show_command(),        export_command(),
+      import_command(),      move_command(),
+      check_command(),       delete_command(),
+      gc_command(),          replay_command(),
+      doctor_command(),      login_command(),
+      trust_command(),       grants_command(),
+      revoke_command(),      {"config", "Look at the configuration"},
+      config_dump_command(),
   };
 }
 

@@ -4,12 +4,11 @@
 #include <array>
 #include <cstdio>
 
+#include "app/catalog.hpp"
 #include "base/text.hpp"
 
 namespace rein {
 namespace {
-
-enum class Takes : std::uint8_t { one, many, none };
 
 struct FlagInfo {
   const char* flag;
@@ -48,64 +47,62 @@ constexpr auto kFlags = std::to_array<FlagInfo>({
     {"--deny", "permissions", "deny", Takes::many, "RULE", "Never run such calls"},
 });
 
-void add_composition_flags(CLI::App& command, Invocation& invocation) {
-  for (const auto& info : kFlags) {
-    const auto set = [&invocation, &info](Json value) {
-      invocation.settings.push_back({info.flag, info.row, info.key, std::move(value)});
-    };
-    if (info.takes == Takes::none) {
-      command.add_flag_callback(info.flag, [set] { set(true); }, info.help);
-      continue;
-    }
-    const auto take = [set, &info](const std::string& text) {
-      set(info.takes == Takes::many ? JsonArray(1, Json(text)) : Json(text));
-    };
-    command.add_option_function<std::string>(info.flag, take, info.help)
-        ->type_name(info.placeholder)
-        ->trigger_on_parse();
+constexpr std::array kTreeOptions{
+    Option{"--profile", Takes::one, "NAME", "A folder under profiles/ in rein's home"},
+    Option{"--patch", Takes::many, "FILE", "A patch to apply"}};
+
+/// Calls `take` with each value that is given, or with "" for a flag that has none.
+void add_option(CLI::App& app, const Option& option,
+                const std::function<void(const std::string&)>& take) {
+  if (option.takes == Takes::none) {
+    app.add_flag_callback(option.name, [take] { take(""); }, option.help);
+    return;
   }
-  command.add_option("--profile", invocation.profile, "A folder under profiles/ in rein's home")
-      ->type_name("NAME")
-      ->take_last();
-  command.add_option("--patch", invocation.patch_files, "A patch to apply")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
+  const std::string_view name = option.name;
+  auto* added =
+      option.takes == Takes::many && !name.starts_with('-')
+          ? app.add_option_function<std::vector<std::string>>(
+                option.name, [take](const auto& words) { std::ranges::for_each(words, take); },
+                option.help)
+          : app.add_option_function<std::string>(option.name, take, option.help);
+  added->type_name(option.placeholder)->required(lowered(name) != name);
+  if (name.starts_with('-')) added->trigger_on_parse();
+}
+
+void add_options(CLI::App& app, const Subcommand& command, Invocation& invocation) {
+  auto options = command.options;
+  if (command.setup != Setup::none) options.append_range(kTreeOptions);
+  for (const auto& option : options) {
+    add_option(app, option,
+               [&invocation, key = std::string(split(option.name, ',').back())](auto& text) {
+                 invocation.arguments.values[key].push_back(text);
+               });
+  }
+  if (command.setup != Setup::agent) return;
+  for (const auto& info : kFlags) {
+    add_option(app, {info.flag, info.takes, info.placeholder, info.help},
+               [&](const std::string& text) {
+                 Json value = info.takes == Takes::none ? Json(true) : Json(text);
+                 if (info.takes == Takes::many) value = JsonArray(1, value);
+                 invocation.settings.push_back({info.flag, info.row, info.key, std::move(value)});
+                 invocation.arguments.values[info.flag].push_back(text);
+               });
+  }
 }
 
 void add_commands(CLI::App& app, Invocation& invocation) {
-  using enum Invocation::Command;
-  const auto add = [&](CLI::App& parent, const char* name, Invocation::Command command,
-                       const char* help) {
-    // Flags are added only to the command that is used, which keeps the start short.
-    auto* added = parent.add_subcommand(name, help);
-    return added->preparse_callback([&invocation, added, command](std::size_t) {
+  for (auto& command : all_commands()) {
+    const auto words = split(command.name, ' ');
+    auto* parent = words.size() > 1 ? app.get_subcommand(std::string(words.front())) : &app;
+    auto* added = parent->add_subcommand(std::string(words.back()), command.help);
+    added->require_subcommand(command.run ? 0 : 1, 1);
+    if (!command.run) continue;
+    // Options are added only to the command that is used, which keeps the start short.
+    added->preparse_callback([&invocation, added, command = std::move(command)](std::size_t) {
       invocation.command = command;
-      if (command != trust && command != grants_revoke) add_composition_flags(*added, invocation);
+      add_options(*added, command, invocation);
     });
-  };
-  const auto takes = [&](CLI::App* command, const char* name, const char* help) {
-    return command->add_option(name, invocation.argument, help)->type_name("");
-  };
-
-  auto* task = add(app, "run", run, "Do one task in this folder, and print the answer");
-  takes(task, "task", "What to do. Piped input is added to it");
-  task->add_flag("--no-stdin", invocation.no_stdin,
-                 "Do not read stdin, for input or for approvals");
-  auto* sample = add(app, "demo", demo, "Fix a failing test in a throw-away sample project");
-  add(app, "doctor", doctor, "Check the set-up, and say what the sandbox enforces here");
-  takes(add(app, "login", login, "Store a key"), "name", "Its name; DEEPSEEK_API_KEY by default");
-  add(app, "trust", trust, "Trust this project's settings as they are now");
-  auto* grants = add(app, "grants", grants_list, "List what was approved for this project");
-  takes(add(*grants, "revoke", grants_revoke, "Take a grant back"), "id", "From rein grants")
-      ->required();
-  auto* show = add(*app.add_subcommand("sessions", "Stored sessions")->require_subcommand(1),
-                   "show", sessions_show, "Print a session");
-  takes(show, "id", "The session's id")->required();
-  show->add_flag("--audit", invocation.audit, "Only decisions, refusals and uses of credentials");
-  add(*app.add_subcommand("config", "Look at the configuration")->require_subcommand(1), "dump",
-      config_dump, "Print the plugin tree, with each value's origin");
-  for (auto* command : {task, sample, grants, show})
-    command->add_flag("--json", invocation.json, "Print JSON lines");
+  }
 }
 
 /// Names the first word that nothing took, and what it may have been meant for.

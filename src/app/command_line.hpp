@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <expected>
 #include <string>
 #include <vector>
 
 #include "config/layers.hpp"
-#include "frontends/headless/exit_code.hpp"
+#include "frontends/command.hpp"
 
 namespace rein {
 
@@ -20,26 +19,8 @@ struct SettingFlag {
 };
 
 struct Invocation {
-  enum class Command : std::uint8_t {
-    run,
-    demo,
-    config_dump,
-    doctor,
-    login,
-    trust,
-    grants_list,
-    grants_revoke,
-    sessions_show
-  };
-
-  Command command = Command::run;
-  /// The command's one word: a task, a name or an id.
-  std::string argument;
-  bool audit = false;
-  bool json = false;
-  bool no_stdin = false;
-  std::string profile = kDefaultProfile;
-  std::vector<std::string> patch_files;
+  Subcommand command;
+  Arguments arguments;
   std::vector<SettingFlag> settings;
 };
 

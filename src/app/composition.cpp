@@ -1,5 +1,7 @@
 #include "app/composition.hpp"
 
+#include <set>
+
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "config/compose.hpp"
@@ -48,16 +50,18 @@ Result<> add_project(std::vector<Document>& layers, const ProjectPatch& project)
 
 Result<std::vector<Row>> rows_for(const Invocation& invocation,
                                   const std::filesystem::path& folder) {
-  const bool is_demo = invocation.command == Invocation::Command::demo;
+  const bool is_demo = std::string_view(invocation.command.name) == "demo";
+  const auto& arguments = invocation.arguments;
+  const auto profile = arguments.has("--profile") ? arguments.text("--profile") : kDefaultProfile;
   const auto home = rein_home();
-  auto layers = home.and_then([&](auto& path) { return load_layers({path, invocation.profile}); });
+  auto layers = home.and_then([&](auto& path) { return load_layers({path, profile}); });
   const auto projects =
       layers.and_then([&](auto&) { return find_project_patches(is_demo ? "" : folder, *home); });
   if (!projects) return fail(projects.error());
   for (const auto& project : *projects) {
     if (const auto added = add_project(*layers, project); !added) return fail(added.error());
   }
-  for (const auto& file : invocation.patch_files) {
+  for (const auto& file : arguments.all("--patch")) {
     auto patch = load_document(file);
     if (!patch) return fail(patch.error());
     layers->push_back(std::move(*patch));
@@ -68,6 +72,23 @@ Result<std::vector<Row>> rows_for(const Invocation& invocation,
   if (!rows || !is_demo || std::ranges::contains(*rows, "llm-replay", &Row::name)) return rows;
   layers->push_back(built_in_bundle("demo").value());
   return compose(*layers);
+}
+
+std::vector<Row> rows_providing(std::vector<std::string_view> services, std::span<const Row> rows,
+                                std::span<const Plugin> catalog) {
+  std::set<const Row*> chosen;
+  for (std::size_t i = 0; i < services.size(); ++i) {
+    for (const auto& row : rows) {
+      const auto plugin = std::ranges::find(catalog, row.name, &Plugin::name);
+      // A name that is misspelt may be the provider's, and mounting it says so.
+      const bool may_provide = plugin == catalog.end() || plugin->provides == services[i];
+      if (may_provide && chosen.insert(&row).second && !row.disabled && plugin != catalog.end())
+        services.append_range(plugin->needs);
+    }
+  }
+  std::vector<Row> result;
+  for (const auto* row : chosen) result.push_back(*row);
+  return result;
 }
 
 }  // namespace rein

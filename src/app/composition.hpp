@@ -12,4 +12,8 @@ namespace rein {
 Result<std::vector<Row>> rows_for(const Invocation& invocation,
                                   const std::filesystem::path& folder);
 
+/// The rows that provide those services, and those that they need in turn.
+std::vector<Row> rows_providing(std::vector<std::string_view> services, std::span<const Row> rows,
+                                std::span<const Plugin> catalog);
+
 }  // namespace rein

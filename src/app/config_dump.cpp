@@ -27,8 +27,6 @@ void add_members(std::string& out, const Row& row, const JsonObject& members,
   }
 }
 
-}  // namespace
-
 std::string dump_rows(std::span<const Row> rows, std::span<const Plugin> catalog) {
   std::string out;
   for (const auto& row : rows) {
@@ -45,6 +43,16 @@ std::string dump_rows(std::span<const Row> rows, std::span<const Plugin> catalog
     add_members(out, row, settings, "config", 4);
   }
   return out;
+}
+
+Task<Result<ExitCode>> dump(Invoked& invoked) {
+  co_return done_after(co_await invoked.print(dump_rows(invoked.written_rows, invoked.catalog)));
+}
+
+}  // namespace
+
+Subcommand config_dump_command() {
+  return {"config dump", "Print the plugin tree, with each value's origin", &dump, Setup::agent};
 }
 
 }  // namespace rein

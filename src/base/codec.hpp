@@ -182,6 +182,7 @@ struct Codec<std::variant<Ts...>> {
     constexpr std::array kReaders{&read_as<Ts>...};
     auto index = read_choice(member(json, "type"), kTypes);
     if (!index) return std::unexpected(std::move(index.error()).under("type"));
+    if (keys == UnknownKeys::ignore) return kReaders.at(*index)(json, out, keys);
     auto untagged = json;
     untagged.get_object().erase("type");
     return kReaders.at(*index)(untagged, out, keys);

@@ -26,6 +26,10 @@ const Json& member(const Json& object, std::string_view key) {
   return member(object.is_object() ? object.get_object() : kEmpty, key);
 }
 
+Json& member_to_change(Json& object, std::string_view key) {
+  return (object.is_object() ? object.get_object() : object.emplace_object())[key];
+}
+
 std::string_view text_of(const Json& value) {
   return value.is_string() ? std::string_view(value.get_string()) : std::string_view();
 }

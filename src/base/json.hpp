@@ -27,6 +27,8 @@ std::string json_text(const Json& value);
 /// The member, or null.
 const Json& member(const Json& object [[clang::lifetimebound]], std::string_view key);
 const Json& member(const JsonObject& object [[clang::lifetimebound]], std::string_view key);
+/// The member, which is added if it is absent. What is not an object becomes an empty one first.
+Json& member_to_change(Json& object [[clang::lifetimebound]], std::string_view key);
 /// The string, or "".
 std::string_view text_of(const Json& value [[clang::lifetimebound]]);
 std::optional<std::int64_t> integer_of(const Json& value);

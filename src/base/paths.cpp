@@ -1,5 +1,6 @@
 #include "base/paths.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -40,6 +41,22 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return entries;
 }
 
+SystemResult<std::vector<std::string>> names_in(const File& folder) {
+  const int copy = ::fcntl(folder.descriptor(), F_DUPFD_CLOEXEC, 0);
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(copy < 0 ? nullptr : ::fdopendir(copy),
+                                                   &::closedir);
+  if (!stream) return std::unexpected(errno);
+  std::vector<std::string> names;
+  for (;;) {
+    errno = 0;
+    const auto* entry = ::readdir(stream.get());
+    if (!entry && errno != 0) return std::unexpected(errno);
+    if (!entry) return names;
+    if (const std::string_view name = entry->d_name; name != "." && name != "..")
+      names.emplace_back(name);
+  }
+}
+
 std::string sha256(std::string_view bytes) {
   boost::hash2::sha2_256 hash;
   hash.update(bytes.data(), bytes.size());
@@ -69,6 +86,23 @@ SystemResult<File> lock_folder(const fs::path& folder) {
           return std::move(file);
         });
       });
+}
+
+SystemResult<> sync_folder(const fs::path& folder) {
+  return File::open(folder, O_RDONLY | O_DIRECTORY).and_then([](const File& file) {
+    // Some file systems cannot sync a folder, and say so with EINVAL.
+    return ::fsync(file.descriptor()) == 0 || errno == EINVAL ? SystemResult<>()
+                                                              : std::unexpected(errno);
+  });
+}
+
+std::int64_t bytes_under(const fs::path& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return 0;
+  if (!S_ISDIR(status.st_mode)) return status.st_size;
+  std::int64_t bytes = 0;
+  for (const auto& entry : entries_of(path)) bytes += bytes_under(entry);
+  return bytes;
 }
 
 SystemResult<> write_private_file(const fs::path& path, std::string_view bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -20,6 +21,11 @@ inline bool is_within_any(std::string_view path, const std::vector<std::string>&
   return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
 }
 
+/// From `folder` if it is under it, and else as it is.
+inline std::string shown_path(const std::string& path, const std::string& folder) {
+  return path.starts_with(folder + '/') ? path.substr(folder.size() + 1) : path;
+}
+
 /// With links followed as far as the path exists, and no slash at the end.
 std::string real_path(const std::filesystem::path& path);
 
@@ -29,6 +35,8 @@ std::filesystem::path with_home(std::string_view path);
 /// Sorted. Empty if the folder cannot be read.
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
+/// The names in an open folder that has not been read yet, in no order.
+SystemResult<std::vector<std::string>> names_in(const File& folder);
 /// A file name that stands for a folder: its last part, and a SHA-256 of its whole path.
 std::string folder_key(const std::string& folder);
 
@@ -42,6 +50,10 @@ SystemResult<> make_private_folders(const std::filesystem::path& folder,
 /// Makes the folder, and waits for a lock on it that lasts as long as the result.
 SystemResult<File> lock_folder(const std::filesystem::path& folder);
 
+/// Makes a change to the folder's entries durable.
+SystemResult<> sync_folder(const std::filesystem::path& folder);
+/// The size of the files in a tree.
+std::int64_t bytes_under(const std::filesystem::path& path);
 /// Writes a file with mode 0600, so that a crash leaves the old content or the new.
 SystemResult<> write_private_file(const std::filesystem::path& path, std::string_view bytes);
 

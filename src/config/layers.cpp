@@ -26,7 +26,7 @@ bool is_present(const path& file) {
          std::filesystem::file_type::not_found;
 }
 
-std::vector<std::string> names_in(const path& folder) {
+std::vector<std::string> stems_in(const path& folder) {
   std::vector<std::string> names;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
@@ -49,7 +49,7 @@ Result<Document> load_bundle(const path& home, const std::string& name, const st
   if (std::ranges::contains(names, name)) return built_in_bundle(name);
   const auto file = home / "bundles" / (name + ".yml");
   if (is_present(file)) return load_document(file);
-  names.append_range(names_in(home / "bundles"));
+  names.append_range(stems_in(home / "bundles"));
   return fail(kBadConfig, "{}: There is no bundle \"{}\". {}", origin, name,
               suggestion(name, names));
 }
@@ -83,7 +83,7 @@ Result<Document> built_in_bundle(std::string_view name) {
 Result<std::vector<Document>> load_layers(const LayerChoice& choice) {
   const auto profile = choice.home / "profiles" / choice.profile;
   if (choice.profile != kDefaultProfile && !is_present(profile)) {
-    auto names = names_in(choice.home / "profiles");
+    auto names = stems_in(choice.home / "profiles");
     if (!std::ranges::contains(names, kDefaultProfile)) names.emplace_back(kDefaultProfile);
     return fail(kBadConfig, "There is no profile \"{}\": {} does not exist. {}", choice.profile,
                 profile.string(), suggestion(choice.profile, names));

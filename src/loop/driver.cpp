@@ -5,12 +5,12 @@
 
 namespace rein {
 
-Driver::Driver(const LoopServices& services, std::shared_ptr<Scope> scope, SessionHeader header,
+Driver::Driver(const LoopServices& services, std::shared_ptr<Scope> scope, OpenLog log,
                AgentOptions options)
     : services_(services),
       scope_(std::move(scope)),
       options_(std::move(options)),
-      session_(std::move(header), *scope_, services.clock, services.store),
+      session_(std::move(log), *scope_, services.clock),
       life_(scope_->stop()) {}
 
 Task<> Driver::live() {

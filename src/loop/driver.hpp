@@ -14,7 +14,7 @@ namespace rein {
 class Driver final : public Agent {
  public:
   /// `scope` is the agent's own level, which the driver closes.
-  Driver(const LoopServices& services, std::shared_ptr<Scope> scope, SessionHeader header,
+  Driver(const LoopServices& services, std::shared_ptr<Scope> scope, OpenLog log,
          AgentOptions options);
 
   /// Runs until the agent is disposed of or its scope is stopped.

@@ -1,6 +1,8 @@
 #include "loop/inbox.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 namespace rein {
 namespace {
@@ -12,11 +14,8 @@ constexpr const char* kCanceled = "canceled";
 
 std::vector<MessagePtr> Inbox::splice(InboxSpliced change) {
   if (change.removed_count == 0 && change.inserted.empty()) return {};
-  auto& list = messages(change.target);
-  const auto first = list.begin() + static_cast<std::ptrdiff_t>(change.start);
-  const auto last = first + static_cast<std::ptrdiff_t>(change.removed_count);
-  std::vector<MessagePtr> removed(first, last);
-  list.insert(list.erase(first, last), change.inserted.begin(), change.inserted.end());
+  const auto range = std::span(messages(change.target)).subspan(change.start, change.removed_count);
+  std::vector<MessagePtr> removed(range.begin(), range.end());
   session_.append(std::move(change));
   return removed;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string_view>
 #include <vector>
 
@@ -9,13 +8,12 @@
 
 namespace rein {
 
-/// Input that has not reached the model yet. Each change is logged as a splice.
+/// Changes the input that has not reached the model yet. Each change is logged as a splice.
 class Inbox {
  public:
   explicit Inbox(Session& session) : session_(session) {}
 
-  bool has(InboxList list) const { return !lists_.at(std::to_underlying(list)).empty(); }
-
+  bool has(InboxList list) const { return !messages(list).empty(); }
   void push(InboxList list, MessagePtr message);
   /// Takes all that waits for a step and, for a turn's first step, the oldest follow-up.
   std::vector<MessagePtr> claim(bool first_step);
@@ -24,12 +22,13 @@ class Inbox {
   void clear();
 
  private:
-  std::vector<MessagePtr>& messages(InboxList list) { return lists_.at(std::to_underlying(list)); }
+  const std::vector<MessagePtr>& messages(InboxList list) const {
+    return session_.state().queued().list(list);
+  }
   /// Returns what it removed.
   std::vector<MessagePtr> splice(InboxSpliced change);
 
   Session& session_;
-  std::array<std::vector<MessagePtr>, 2> lists_;
 };
 
 }  // namespace rein

@@ -30,11 +30,16 @@ class Loop final : public Agents {
   }
 
   std::shared_ptr<Agent> create(AgentOptions options) override {
-    SessionHeader header{
+    const SessionHeader header{
         .id = random_id(), .created_at = services_.clock.now(), .cwd = options.cwd};
-    auto level = scope_.nest("agent " + header.id);
-    auto driver = std::make_shared<Driver>(services_, std::move(level), std::move(header),
-                                           std::move(options));
+    return resume({header, SessionState(header), services_.store.create(header, 0)},
+                  std::move(options));
+  }
+
+  std::shared_ptr<Agent> resume(OpenLog log, AgentOptions options) override {
+    auto level = scope_.nest("agent " + log.header.id);
+    auto driver =
+        std::make_shared<Driver>(services_, std::move(level), std::move(log), std::move(options));
     driver->hold(held_);
     drivers_.push_back(driver);
     scope_.spawn(keep(driver));

@@ -10,6 +10,11 @@ Usage& Usage::operator+=(const Usage& other) {
   return *this;
 }
 
+Usage& Usage::operator-=(const Usage& other) {
+  return *this += Usage{-other.input_tokens, -other.output_tokens, -other.cache_read_tokens,
+                        -other.reasoning_tokens};
+}
+
 void Usage::describe(Fields<Usage>& fields) {
   fields.required("inputTokens", &Usage::input_tokens);
   fields.required("outputTokens", &Usage::output_tokens);

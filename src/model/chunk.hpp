@@ -21,6 +21,7 @@ struct Usage {
 
   std::int64_t total() const { return input_tokens + cache_read_tokens + output_tokens; }
   Usage& operator+=(const Usage& other);
+  Usage& operator-=(const Usage& other);
   static void describe(Fields<Usage>& fields);
 };
 

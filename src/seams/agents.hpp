@@ -68,6 +68,8 @@ class Agents {
 
   /// An idle agent with a new session. It lives until it is disposed of, or its provider goes.
   virtual std::shared_ptr<Agent> create(AgentOptions options) = 0;
+  /// The same for a stored session. Input that it had queued waits for the next wake.
+  virtual std::shared_ptr<Agent> resume(OpenLog log, AgentOptions options) = 0;
 };
 
 inline constexpr Emit<Agent> kAgentCreated{"agent/created"};

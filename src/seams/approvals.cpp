@@ -14,6 +14,14 @@ std::string marked(const Json& text, char mark) {
 
 }  // namespace
 
+std::vector<Grant> session_grants(const SessionHeader& header, const SessionState& state) {
+  std::vector<Grant> grants;
+  for (const auto& each : state.facts<SessionGrant>(header.seed_length)) {
+    if (!each.revoked) grants.push_back({each.state_key, each.right, each.target});
+  }
+  return grants;
+}
+
 ApprovalAsked question_about(const ToolCall& call, Right right, std::string reason) {
   const auto& arguments = call.arguments;
   ApprovalAsked question{.right = right, .reason = std::move(reason)};

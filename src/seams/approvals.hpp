@@ -33,6 +33,9 @@ struct Grant {
   }
 };
 
+/// What was granted for this very session, and not taken back.
+std::vector<Grant> session_grants(const SessionHeader& header, const SessionState& state);
+
 class Approvals {
  public:
   static constexpr std::string_view kService = "approvals";

@@ -30,15 +30,18 @@ Result<CallConfig> Llm::default_config(const Scope& from) const {
   return fail(kBadConfig, "No model is configured. {}", joined(remedies, " "));
 }
 
+Result<Leased<Adapter>> Llm::find(const Scope& from, const std::string& provider) const {
+  if (auto adapter = adapters_.find(from, provider)) return adapter;
+  return fail(kBadConfig, "There is no provider \"{}\". {}", provider,
+              suggestion(provider, adapters_.names(from)));
+}
+
 Result<PreparedCall> Llm::prepare(const Scope& from, CallConfig config) const {
-  auto adapter = adapters_.find(from, config.provider);
-  if (!adapter) {
-    return fail(kBadConfig, "There is no provider \"{}\". {}", config.provider,
-                suggestion(config.provider, adapters_.names(from)));
-  }
-  auto resolved = adapter->resolve(std::move(config));
+  auto adapter = find(from, config.provider);
+  if (!adapter) return fail(adapter.error());
+  auto resolved = (*adapter)->resolve(std::move(config));
   if (!resolved) return fail(resolved.error());
-  return PreparedCall{std::move(*resolved), std::move(adapter)};
+  return PreparedCall{std::move(*resolved), std::move(*adapter)};
 }
 
 Task<> stream_reply(const Scope& from, Adapter& adapter, ModelCall call) {

@@ -34,6 +34,8 @@ class Adapter {
   /// Fails, with `kBadConfig`, for whatever can be known to be wrong without asking the provider.
   virtual Result<ResolvedModel> resolve(CallConfig config) const = 0;
 
+  /// The bytes that `stream` sends for it. It needs no key.
+  virtual std::string body_of(const Request& request) const = 0;
   /// Gives the reply's deltas and usage to `sink`, and returns how it ended.
   virtual Task<Finish> stream(const Request& request, const ChunkSink& sink, Stop stop) = 0;
 };
@@ -65,9 +67,11 @@ class Llm {
     return adapters_.add(scope, std::move(provider), std::move(adapter));
   }
 
+  const CallConfig& preferred() const { return preferred_; }
   /// The user's choice, or else the default model of the first row that is usable.
   Result<CallConfig> default_config(const Scope& from) const;
 
+  Result<Leased<Adapter>> find(const Scope& from, const std::string& provider) const;
   Result<PreparedCall> prepare(const Scope& from, CallConfig config) const;
 
  private:

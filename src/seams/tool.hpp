@@ -1,6 +1,7 @@
 // What the author of a tool needs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <set>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "base/paths.hpp"
 #include "model/request.hpp"
 #include "seams/actor.hpp"
 #include "seams/agents.hpp"
@@ -24,10 +26,23 @@ enum class ToolMode : std::uint8_t {
   parallel,
 };
 
+/// What a call can do to files, which tells policies what they have to watch.
+enum class Effect : std::uint8_t {
+  none,
+  reads,
+  /// Only to a file for which it raises `fs/write-intent` or `fs/edit-intent`.
+  writes_a_file,
+  /// It starts nothing, but a command of an earlier call may write while it waits.
+  waits,
+  anything,
+};
+
 struct ToolInfo {
   std::string_view name;
   std::string_view description;
   ToolMode mode = ToolMode::exclusive;
+  /// A parallel tool is taken to read at most.
+  Effect effect = Effect::anything;
 };
 
 struct ToolOutput {
@@ -49,6 +64,7 @@ struct ToolCall {
   const std::string name;
   /// An object. Nothing can rewrite it, so what a guard judged is what runs.
   const Json arguments;
+  const Effect effect = Effect::anything;
   /// A listener of `tools/execute` may swap it for one that follows it.
   Stop stop;
   /// For the seams that it uses.
@@ -63,9 +79,7 @@ struct ToolCall {
   const std::string& cwd() const { return agent.options().cwd; }
   std::string absolute(std::string_view path) const { return std::filesystem::path(cwd()) / path; }
   /// From the working folder if it is inside it.
-  std::string relative(const std::string& path) const {
-    return path.starts_with(cwd() + '/') ? path.substr(cwd().size() + 1) : path;
-  }
+  std::string relative(const std::string& path) const { return shown_path(path, cwd()); }
 };
 
 /// What a running call has just written, for a front end to show. It is not logged.
@@ -81,12 +95,16 @@ inline constexpr Emit<SearchResults> kSearchResults{"tools/search-results"};
 
 class Tool {
  public:
-  Tool(ToolSchema schema, ToolMode mode) : schema_(std::move(schema)), mode_(mode) {}
+  Tool(ToolSchema schema, ToolMode mode, Effect effect)
+      : schema_(std::move(schema)),
+        mode_(mode),
+        effect_(mode == ToolMode::parallel ? std::min(effect, Effect::reads) : effect) {}
   virtual ~Tool() = default;
 
   const ToolSchema& schema() const { return schema_; }
   ToolMode mode() const { return mode_; }
 
+  Effect effect() const { return effect_; }
   virtual Reading check(const Json& arguments) const = 0;
   /// Only with arguments that `check` passed. It must end soon after `call.stop` is requested.
   virtual Task<Result<ToolOutput>> run(ToolCall& call) const = 0;
@@ -94,6 +112,7 @@ class Tool {
  private:
   ToolSchema schema_;
   ToolMode mode_;
+  Effect effect_;
 };
 
 /// Makes a `Tool` of a struct with a `kInfo`, described `Args` and `run(Args, ToolCall&) const`.
@@ -104,7 +123,7 @@ class TypedTool final : public Tool {
 
   explicit TypedTool(T body)
       : Tool({std::string(T::kInfo.name), std::string(T::kInfo.description), Codec<Args>::schema()},
-             T::kInfo.mode),
+             T::kInfo.mode, T::kInfo.effect),
         body_(std::move(body)) {}
 
   Reading check(const Json& arguments) const override {

@@ -47,6 +47,7 @@ ToolRun::ToolRun(Result<Leased<Tool>> tool, Result<Json> arguments, Agent& agent
             .id = block.id,
             .name = block.name,
             .arguments = arguments ? std::move(*arguments) : JsonObject(),
+            .effect = tool_ ? tool_->effect() : Effect::none,
             .stop = std::move(stop)} {
   if (!arguments) refuse(arguments.error());
   if (!tool) refuse(tool.error());

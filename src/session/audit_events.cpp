@@ -16,6 +16,13 @@ void ApprovalDecided::describe(Fields<ApprovalDecided>& fields) {
   fields.optional("reason", &ApprovalDecided::reason);
 }
 
+void SessionGrant::describe(Fields<SessionGrant>& fields) {
+  fields.required("stateKey", &SessionGrant::state_key);
+  fields.required("right", &SessionGrant::right);
+  fields.required("target", &SessionGrant::target);
+  fields.optional("revoked", &SessionGrant::revoked);
+}
+
 void AccessDecided::describe(Fields<AccessDecided>& fields) {
   fields.required("allowed", &AccessDecided::allowed);
   fields.required("by", &AccessDecided::by);

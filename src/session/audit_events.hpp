@@ -46,6 +46,19 @@ struct ApprovalDecided {
   static void describe(Fields<ApprovalDecided>& fields);
 };
 
+/// A right that the user gave for the rest of the session, or took back.
+struct SessionGrant {
+  static constexpr std::string_view kType = "approval/granted";
+  static constexpr bool kIgnorable = true;
+  /// The id of the question.
+  std::string state_key;
+  Right right = Right::call;
+  std::string target;
+  bool revoked = false;
+
+  static void describe(Fields<SessionGrant>& fields);
+};
+
 /// A decision that nobody was asked about.
 struct AccessDecided {
   static constexpr std::string_view kType = "access/decided";

@@ -80,6 +80,21 @@ void RetryScheduled::describe(Fields<RetryScheduled>& fields) {
   fields.required("failure", &RetryScheduled::failure);
 }
 
+void SessionResumed::describe(Fields<SessionResumed>& fields) {
+  fields.required("cwd", &SessionResumed::cwd);
+  fields.optional("tornBytes", &SessionResumed::torn_bytes);
+}
+
+void SessionTitled::describe(Fields<SessionTitled>& fields) {
+  fields.required("title", &SessionTitled::title);
+}
+
+void FilesChanged::describe(Fields<FilesChanged>& fields) {
+  fields.required("paths", &FilesChanged::paths);
+  fields.required("count", &FilesChanged::count);
+  fields.optional("blindBecause", &FilesChanged::blind_because);
+}
+
 MessagePtr message_of(const Event& event) {
   if (const auto user = event.as<UserMessage>()) return user->message;
   if (const auto assistant = event.as<AssistantMessage>()) return assistant->message;

@@ -21,9 +21,9 @@ struct TurnStart {
   static void describe(Fields<TurnStart>& fields);
 };
 
-enum class EndKind : std::uint8_t { completed, blocked, max_tokens, error, aborted };
+enum class EndKind : std::uint8_t { completed, blocked, max_tokens, error, aborted, interrupted };
 constexpr auto names_of(EndKind /*unused*/) {
-  return std::array{"completed", "blocked", "max-tokens", "error", "aborted"};
+  return std::array{"completed", "blocked", "max-tokens", "error", "aborted", "interrupted"};
 }
 
 struct EndReason {
@@ -156,6 +156,38 @@ struct RetryScheduled : StepId {
   std::int64_t delay_ms = 0;
   Failure failure;
   static void describe(Fields<RetryScheduled>& fields);
+};
+
+/// Written each time that a stored session is opened to go on, after any repair.
+struct SessionResumed {
+  static constexpr std::string_view kType = "session/resumed";
+  std::string cwd;
+  /// The size of a torn tail that was cut off.
+  std::int64_t torn_bytes = 0;
+
+  static void describe(Fields<SessionResumed>& fields);
+};
+
+/// Takes the place of the title that the first prompt gave.
+struct SessionTitled {
+  static constexpr std::string_view kType = "session/title";
+  static constexpr bool kIgnorable = true;
+  std::string title;
+
+  static void describe(Fields<SessionTitled>& fields);
+};
+
+/// Written by a plugin that sees what commands change. It is here because front ends show it.
+struct FilesChanged {
+  static constexpr std::string_view kType = "files/changed";
+  static constexpr bool kIgnorable = true;
+  /// From the working folder. Of very many, only the first.
+  std::vector<std::string> paths;
+  std::size_t count = 0;
+  /// Why what commands change cannot be seen, if it cannot.
+  std::string blind_because;
+
+  static void describe(Fields<FilesChanged>& fields);
 };
 
 /// The message of a surface event, or null.

@@ -1,5 +1,7 @@
 #include "session/event.hpp"
 
+#include <mutex>
+
 namespace rein {
 namespace {
 
@@ -25,7 +27,20 @@ struct Event::Loaded final : Body {
   Json data() const override { return value; }
   std::string type_name;
   Json value;
+  mutable std::once_flag is_decoded;
+  mutable const std::type_info* decoded_as = nullptr;
+  mutable std::shared_ptr<const void> decoded;
 };
+
+std::shared_ptr<const void> Event::decoded(const std::type_info& as, Decoder decode) const {
+  const auto* loaded = dynamic_cast<const Loaded*>(body_.get());
+  if (!loaded) return decode(body_->data());
+  std::call_once(loaded->is_decoded, [&] {
+    loaded->decoded = decode(loaded->value);
+    loaded->decoded_as = &as;
+  });
+  return *loaded->decoded_as == as ? loaded->decoded : decode(loaded->value);
+}
 
 Result<Event> Event::parse(Json envelope) {
   const auto seq = integer_of(member(envelope, "seq"));
@@ -40,6 +55,7 @@ Result<Event> Event::parse(Json envelope) {
     body->placement = std::make_unique<Placement>(std::move(*placement));
   }
   body->value = std::move(envelope.get_object()["data"]);
+  body->state_key = text_of(member(body->value, "stateKey"));
   Event event;
   event.seq_ = *seq;
   event.time_ = *time;

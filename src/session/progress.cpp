@@ -1,6 +1,9 @@
 #include "session/progress.hpp"
 
+#include <algorithm>
 #include <set>
+
+#include "session/audit_events.hpp"
 
 namespace rein {
 namespace {
@@ -17,40 +20,50 @@ bool is_plain(const MessagePtr& message) {
          message->blocks<TextBlock>().size() == message->content.size();
 }
 
+bool is_reply(const Message& message) {
+  return message.role == Role::assistant && message.blocks<ToolResultBlock>().empty() &&
+         has_distinct_call_ids(message);
+}
+
+bool answers(const Message& message, const std::string& call_id) {
+  const auto results = message.blocks<ToolResultBlock>();
+  return message.role == Role::user && message.content.size() == 1 && results.size() == 1 &&
+         results.front()->call_id == call_id;
+}
+
 bool is_replacement(const Event& event) { return event.placement() && event.placement()->replaces; }
 
 }  // namespace
 
+std::size_t Progress::called() const {
+  const auto first_uncalled = std::ranges::partition_point(
+      owed_, [](const Owed& call) { return call.logged_at.has_value(); });
+  return static_cast<std::size_t>(first_uncalled - owed_.begin());
+}
+
 bool Progress::allows(const Event& event) const {
   if (const auto chunk = event.as<AssistantChunk>()) return is_open(*chunk);
   if (is_replacement(event)) return true;
-  if (const auto start = event.as<TurnStart>()) {
-    return !in_turn_ && start->turn == position_.turn + 1;
-  }
-  if (const auto end = event.as<TurnEnd>()) {
-    return in_turn_ && !in_step_ && end->turn == position_.turn;
-  }
-  if (const auto start = event.as<StepStart>()) {
-    return in_turn_ && !in_step_ && *start == StepId{position_.turn, position_.step + 1};
-  }
+  if (const auto start = event.as<TurnStart>()) return !in_turn_ && start->turn == turn_ + 1;
+  if (const auto end = event.as<TurnEnd>()) return in_turn_ && !in_step_ && end->turn == turn_;
+  if (const auto start = event.as<StepStart>())
+    return in_turn_ && !in_step_ && *start == StepId{turn_, step_ + 1};
   if (const auto end = event.as<StepEnd>()) return is_open(*end) && owed_.empty();
   if (const auto input = event.as<UserMessage>()) return owed_.empty() && is_plain(input->message);
-  if (const auto reply = event.as<AssistantMessage>()) {
-    return is_open(*reply) && owed_.empty() && has_distinct_call_ids(*reply->message);
-  }
-  if (const auto call = event.as<ToolCalled>()) {
-    return is_open(*call) && called_ < owed_.size() && call->call_id == owed_[called_];
-  }
+  if (const auto reply = event.as<AssistantMessage>())
+    return is_open(*reply) && owed_.empty() && is_reply(*reply->message);
+  if (const auto call = event.as<ToolCalled>())
+    return is_open(*call) && called() < owed_.size() && call->call_id == owed_[called()].id;
   if (const auto result = event.as<ToolResult>()) {
-    return is_open(*result) && called_ > 0 && result->message->source.call_id == owed_.front();
+    return is_open(*result) && !owed_.empty() && answers(*result->message, owed_.front().id) &&
+           (owed_.front().logged_at || result->error);
   }
   return true;
 }
 
 Result<> Progress::check(const Event& event) const {
   if (allows(event)) return {};
-  return fail("BAD_ORDER", "{} is out of place at turn {}, step {}", event.type(), position_.turn,
-              position_.step);
+  return fail("BAD_ORDER", "{} is out of place at turn {}, step {}", event.type(), turn_, step_);
 }
 
 void Progress::apply(const Event& event) {
@@ -61,25 +74,54 @@ void Progress::apply(const Event& event) {
     }
   } else if (is_replacement(event)) {
     context_tokens_ = 0;
-  } else if (event.type() == TurnStart::kType) {
-    position_ = {.turn = position_.turn + 1, .step = 0};
+  } else if (event.as<TurnStart>()) {
+    ++turn_;
+    step_ = 0;
     in_turn_ = true;
-  } else if (event.type() == TurnEnd::kType) {
+  } else if (event.as<TurnEnd>()) {
     in_turn_ = false;
-  } else if (event.type() == StepStart::kType) {
-    ++position_.step;
+  } else if (event.as<StepStart>()) {
+    ++step_;
     ++steps_;
     in_step_ = true;
-  } else if (event.type() == StepEnd::kType) {
+  } else if (event.as<StepEnd>()) {
     in_step_ = false;
-  } else if (const auto reply = event.as<AssistantMessage>()) {
-    for (const auto* call : reply->message->blocks<ToolCallBlock>()) owed_.push_back(call->id);
-  } else if (event.type() == ToolCalled::kType) {
-    ++called_;
-  } else if (event.type() == ToolResult::kType) {
-    owed_.pop_front();
-    --called_;
+  } else {
+    apply_to_calls(event);
   }
+}
+
+void Progress::apply_to_calls(const Event& event) {
+  if (const auto reply = event.as<AssistantMessage>()) {
+    for (const auto* call : reply->message->blocks<ToolCallBlock>()) owed_.push_back({call->id});
+  } else if (event.as<ToolCalled>()) {
+    owed_[called()].logged_at = event.seq();
+  } else if (event.as<ToolResult>()) {
+    owed_.erase(owed_.begin());
+  } else if (const auto asked = event.as<ApprovalAsked>(); asked && called() > 0) {
+    // Calls are admitted one by one. Other rights are asked for by a call that is running.
+    if (asked->right == Right::call || asked->right == Right::full_access)
+      owed_[called() - 1].awaits_approval = true;
+  } else if (event.as<ApprovalDecided>()) {
+    for (auto& call : owed_) call.awaits_approval = false;
+  }
+}
+
+void Progress::Owed::describe(Fields<Owed>& fields) {
+  fields.required("id", &Owed::id);
+  fields.optional("loggedAt", &Owed::logged_at);
+  fields.optional("awaitsApproval", &Owed::awaits_approval);
+}
+
+void Progress::describe(Fields<Progress>& fields) {
+  fields.required("turn", &Progress::turn_);
+  fields.required("step", &Progress::step_);
+  fields.required("inTurn", &Progress::in_turn_);
+  fields.required("inStep", &Progress::in_step_);
+  fields.required("owed", &Progress::owed_);
+  fields.required("steps", &Progress::steps_);
+  fields.required("usage", &Progress::usage_);
+  fields.required("contextTokens", &Progress::context_tokens_);
 }
 
 }  // namespace rein

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "session/core_events.hpp"
 #include "session/event.hpp"
@@ -13,13 +14,27 @@ namespace rein {
 /// Turns and steps are numbered in order and nest, and a step answers its calls in their order.
 class Progress {
  public:
+  /// A call of the open step that has no result yet.
+  struct Owed {
+    std::string id;
+    /// Its `tool/call`.
+    std::optional<Seq> logged_at;
+    /// It cannot start before the user answers.
+    bool awaits_approval = false;
+
+    static void describe(Fields<Owed>& fields);
+  };
+
   /// Whether the log stays well formed with `event` added.
   Result<> check(const Event& event) const;
   /// Only for an event that `check` passed.
   void apply(const Event& event);
 
   /// The open step, or the last one.
-  StepId position() const { return position_; }
+  StepId position() const { return {turn_, step_}; }
+  bool in_turn() const { return in_turn_; }
+  bool in_step() const { return in_step_; }
+  const std::vector<Owed>& owed() const { return owed_; }
   /// Steps begun, over all turns.
   std::int64_t steps() const { return steps_; }
   /// What providers have reported, failed attempts included.
@@ -27,17 +42,20 @@ class Progress {
   /// The size of the last request together with its reply.
   std::int64_t context_tokens() const { return context_tokens_; }
 
+  static void describe(Fields<Progress>& fields);
+
  private:
   bool allows(const Event& event) const;
-  bool is_open(StepId step) const { return in_step_ && step == position_; }
+  void apply_to_calls(const Event& event);
+  bool is_open(StepId step) const { return in_step_ && step == position(); }
+  /// How many of the owed calls have a `tool/call`. They come first.
+  std::size_t called() const;
 
-  StepId position_;
+  int turn_ = 0;
+  int step_ = 0;
   bool in_turn_ = false;
   bool in_step_ = false;
-  /// Calls of the open step that have no result yet. The first `called_` have a `tool/call`.
-  std::deque<std::string> owed_;
-  std::size_t called_ = 0;
-
+  std::vector<Owed> owed_;
   std::int64_t steps_ = 0;
   Usage usage_;
   std::int64_t context_tokens_ = 0;

@@ -6,12 +6,26 @@
 
 namespace rein {
 
+Session::Session(OpenLog log, Scope& scope, const Clock& clock)
+    : header_(std::move(log.header)),
+      scope_(scope),
+      clock_(clock),
+      state_(std::move(log.state)),
+      queue_(std::move(log.writer), state_, log.replayed),
+      opening_{clock.now(), state_.next_seq(), progress().steps(), progress().usage()} {
+  for (auto& event : log.first_events) commit(std::move(event));
+}
+
+Usage Session::usage_of_run() const {
+  auto usage = progress().usage();
+  return usage -= opening_.usage;
+}
+
 Seq Session::commit(Event event) {
-  const auto accepted = progress_.check(event).and_then([&] { return surface_.apply(event); });
-  if (!accepted) throw std::logic_error(accepted.error().message);
-  progress_.apply(event);
+  if (const auto accepted = state_.apply(event); !accepted)
+    throw std::logic_error(accepted.error().message);
   queue_.push(event);
-  const auto seq = next_seq_++;
+  const auto seq = event.seq();
 
   // A listener may append. Its event waits here, so that every listener hears them in order.
   unannounced_.push_back(std::move(event));
@@ -23,6 +37,7 @@ Seq Session::commit(Event event) {
 }
 
 Task<Result<>> Session::sync() {
+  queue_.hurry();
   auto flushed = co_await dispatch(scope_, kSessionFlush, *this);
   auto synced = co_await queue_.sync();
   co_return synced ? flushed : synced;

@@ -3,13 +3,12 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "async/clock.hpp"
 #include "kernel/events.hpp"
 #include "kernel/scope.hpp"
-#include "session/progress.hpp"
 #include "session/store.hpp"
-#include "session/surface.hpp"
 #include "session/write_queue.hpp"
 
 namespace rein {
@@ -26,26 +25,43 @@ inline constexpr Emit<const Logged> kSessionEvent{"session/event"};
 /// Awaited at each sync, beside the log's own. A failure stops the action that was to follow.
 inline constexpr Parallel<Session> kSessionFlush{"session/flush"};
 
+/// A log, new or stored, that is ready to be written.
+struct OpenLog {
+  SessionHeader header;
+  SessionState state;
+  std::unique_ptr<LogWriter> writer;
+  /// As in `LoadedSession`.
+  Seq replayed = 0;
+  /// To be appended before any other: the repair of a crash, and the record of the resume.
+  std::vector<Event> first_events;
+};
+
 /// An append-only log. It keeps the folds of its events and not the events, so nothing here grows
 /// with the log. To follow a kind of event use `project`, and to read old ones
 /// `SessionStore::open`.
 class Session {
  public:
   /// Events are announced from `scope`.
-  Session(SessionHeader header, Scope& scope, const Clock& clock, SessionStore& store)
-      : header_(std::move(header)), scope_(scope), clock_(clock), queue_(store.create(header_)) {}
+  Session(OpenLog log, Scope& scope, const Clock& clock);
 
   const SessionHeader& header() const { return header_; }
   const std::string& id() const { return header_.id; }
-  const Surface& surface() const { return surface_; }
-  const Progress& progress() const { return progress_; }
-  Seq next_seq() const { return next_seq_; }
+  const SessionState& state() const { return state_; }
+  const Surface& surface() const { return state_.surface(); }
+  const Progress& progress() const { return state_.progress(); }
+  Seq next_seq() const { return state_.next_seq(); }
+
+  // A *run* is what happens from the creation or the resume of a session until it is closed.
+  std::int64_t start_of_run() const { return opening_.time; }
+  Seq first_seq_of_run() const { return opening_.seq; }
+  std::int64_t steps_of_run() const { return progress().steps() - opening_.steps; }
+  Usage usage_of_run() const;
 
   /// Throws, and logs nothing, if the event would make a log that cannot be loaded or a history
   /// that a provider would refuse.
   template <EventData T>
   Seq append(T data, std::optional<Placement> placement = {}) {
-    return commit(Event(next_seq_, clock_.now(), std::move(data), std::move(placement)));
+    return commit(Event(next_seq(), clock_.now(), std::move(data), std::move(placement)));
   }
 
   /// Returns once all events so far are durable. After a failed write, every sync fails.
@@ -55,15 +71,21 @@ class Session {
   Task<Result<>> close() { return queue_.close(); }
 
  private:
+  struct Opening {
+    std::int64_t time;
+    Seq seq;
+    std::int64_t steps;
+    Usage usage;
+  };
+
   Seq commit(Event event);
 
   SessionHeader header_;
   Scope& scope_;
   const Clock& clock_;
+  SessionState state_;
   WriteQueue queue_;
-  Surface surface_;
-  Progress progress_;
-  Seq next_seq_ = 0;
+  Opening opening_;
   std::deque<Event> unannounced_;
 };
 

@@ -62,6 +62,16 @@ Result<> Surface::replace(Placement::Range range, std::span<const Seq> sources, 
   return {};
 }
 
+void Surface::Node::describe(Fields<Node>& fields) {
+  fields.required("seq", &Node::seq);
+  fields.required("message", &Node::message);
+}
+
+void Surface::describe(Fields<Surface>& fields) {
+  fields.required("nodes", &Surface::nodes_);
+  fields.optional("header", &Surface::header_);
+}
+
 Request Surface::request() const {
   Request request{.header = header_};
   request.messages.reserve(nodes_.size());

@@ -14,8 +14,10 @@ namespace rein {
 class Surface {
  public:
   struct Node {
-    Seq seq;
+    Seq seq = 0;
     MessagePtr message;
+
+    static void describe(Fields<Node>& fields);
   };
 
   /// Changes nothing if the event is refused. A replacement may not part a call from its result.
@@ -25,6 +27,8 @@ class Surface {
   /// Null before the first request.
   const std::shared_ptr<const RequestHeader>& header() const { return header_; }
   Request request() const;
+
+  static void describe(Fields<Surface>& fields);
 
  private:
   Result<> replace(Placement::Range range, std::span<const Seq> sources, Node node);

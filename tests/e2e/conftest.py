@@ -25,3 +25,10 @@ def u(request, t):
             pytest.skip("this user has no privileges to drop")
         t.prefix = AS_A_USER
     return t
+
+
+@pytest.fixture(params=["jsonl", "sqlite"])
+def stored(request, t):
+    """`t`, on each store."""
+    t.use_store(request.param)
+    return t

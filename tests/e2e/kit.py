@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import shutil
 import signal
 import ssl
 import subprocess
@@ -73,6 +74,23 @@ def assert_sendable(exchange):
     assert not owed, "calls were sent back with no result"
 
 
+def assert_extends(earlier, later):
+    assert later.body.startswith(earlier.body.removesuffix(b"]}") + b",")
+
+
+@dataclass
+class SessionFolder:
+    path: Path
+
+    @property
+    def log(self):
+        [log] = [*self.path.glob("session.jsonl.zst"), *self.path.glob("session.db")]
+        return log
+
+    def copy_to(self, name):
+        shutil.copytree(self.path, self.path.with_name(name))
+
+
 @dataclass
 class Outcome:
     code: int
@@ -89,6 +107,16 @@ class Outcome:
     def results(self):
         """The tool results in the last request, in order."""
         return [m["content"] for m in self.messages if m["role"] == "tool"]
+
+    @property
+    def prompts(self):
+        """What the last request has in the user's role, apart from the environment."""
+        texts = [m["content"] for m in self.messages if m["role"] == "user"]
+        return [text for text in texts if not text.startswith("<environment>")]
+
+    @property
+    def session(self):
+        return self.lines[-1]["sessionId"]
 
     @property
     def lines(self):
@@ -113,13 +141,17 @@ class Running:
     def stderr(self):
         return os.pread(self.err.fileno(), 1 << 26, 0).decode()
 
+    @property
+    def stdout(self):
+        return os.pread(self.out.fileno(), 1 << 26, 0).decode()
+
     def wait(self):
         code = self.process.wait(60)
         for exchange in self.model.exchanges:
             assert_sendable(exchange)
         assert "Sanitizer" not in self.stderr and "runtime error" not in self.stderr, self.stderr
-        stdout = os.pread(self.out.fileno(), 1 << 26, 0).decode()
-        return Outcome(code, stdout, self.stderr, self.model.exchanges + self.model.side_exchanges)
+        exchanges = self.model.exchanges + self.model.side_exchanges
+        return Outcome(code, self.stdout, self.stderr, exchanges)
 
     def close(self):
         if self.process.poll() is None:
@@ -151,6 +183,33 @@ class Trial:
     def unconfined(self):
         swaps = "- {id: fs, name: fs-local}\n- {id: subprocess, name: subprocess-local}\n"
         return self.patch(swaps, "unconfined.yml")
+
+    def use_store(self, name):
+        self.store = name
+        row = f"- {{id: session-store, name: session-store-{name}}}"
+        self.write(".rein/profiles/default/rein.patch.yml", row, self.home)
+
+    def start(self, *replies, task="Do the task."):
+        """The id of a new session, whose one turn ends well."""
+        return self.run([*replies, say("Done.")], "--json", task=task).exits(0).session
+
+    def sessions(self, *flags):
+        return self.cli("sessions list", "--json", *flags).exits(0).lines
+
+    def export(self, session, *flags):
+        return self.cli("sessions export", session, *flags).exits(0).stdout
+
+    def folder_of(self, session):
+        [path] = self.home.glob(f".rein/sessions/*/{session}")
+        return SessionFolder(path)
+
+    def compressed(self, content):
+        zstd = [ROOT / ".toolchain/bin/zstd", f"--stream-size={len(content)}"]
+        return subprocess.check_output(zstd, input=content)
+
+    def wait_for_sandboxes(self):
+        """After a kill, until the workers have ended what they started."""
+        until(lambda: not any(map(is_locked, self.home.glob(".rein/tmp/*/lock"))))
 
     def audit(self):
         return self.cli("sessions show", self.log_path.parent.name, "--audit").exits(0).stdout

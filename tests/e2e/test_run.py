@@ -135,7 +135,7 @@ def test_a_signal_ends_the_command_and_closes_the_log(t, how):
         until(lambda: is_locked(t.ws / "lock"))
         run.process.send_signal(how)
         out = run.wait().exits(128 + how)
-    *_, result, step_end, turn_end = t.log()
+    *_, result, step_end, turn_end = (row for row in t.log() if row["type"] != "files/changed")
     assert "so-far" in json.dumps(result) and step_end["type"] == "step/end"
     assert turn_end["data"]["reason"]["kind"] == "aborted"
     assert out.lines[-1]["reason"] == "cancelled" and not is_locked(t.ws / "lock")

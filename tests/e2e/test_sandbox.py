@@ -5,6 +5,8 @@ import re
 import select
 import signal
 import socket
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -102,7 +104,30 @@ def needs_landlock_for_sockets(t):
         pytest.skip("this kernel cannot refuse a socket by its path")
 
 
-def test_a_socket_that_the_host_opens_later_is_out_of_reach(u):
+NO_NESTING = "- {id: sandbox, merge: {allowNesting: false}}"
+
+
+def test_a_socket_that_the_host_opens_later_is_hidden_from_the_next_call(u):
+    path = u.root / "late.sock"
+    script = [bash(f"{holds_lock()} >/dev/null 2>&1 & {PAUSE}"), bash(connect_to(path))]
+    script += [
+        bash("rm began go; " + PAUSE),
+        bash(connect_to(path)),
+        bash("flock -n lock echo free"),
+    ]
+    with u.running([*script, say("Ok.")]) as run, ExitStack() as listeners:
+        for _ in range(2):  # Binding it anew drops the mount that hid it.
+            until(lambda: (u.ws / "began").exists() and not (u.ws / "go").exists())
+            path.unlink(missing_ok=True)
+            listener = listeners.enter_context(socket.socket(socket.AF_UNIX))
+            listener.bind(str(path))
+            listener.listen()
+            u.write("go", "")
+        _, first, _, second, job = run.wait().exits(0).results
+    assert "Error" in first and "Error" in second and "free" not in job
+
+
+def test_with_no_nesting_even_a_running_command_cannot_reach_a_new_socket(u):
     needs_landlock_for_sockets(u)
     stream_path, datagram_path = u.root / "stream.sock", u.root / "datagram.sock"
     (u.ws / "link").symlink_to(stream_path)
@@ -112,7 +137,7 @@ def test_a_socket_that_the_host_opens_later_is_out_of_reach(u):
     with (
         socket.socket(socket.AF_UNIX) as stream,
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as datagram,
-        u.running(script) as run,
+        u.running(script, u.patch(NO_NESTING)) as run,
     ):
         until((u.ws / "began").exists)
         stream.bind(str(stream_path))
@@ -121,7 +146,7 @@ def test_a_socket_that_the_host_opens_later_is_out_of_reach(u):
         u.write("go", "")
         results = run.wait().exits(0).results
         assert select.select([stream, datagram], [], [], 0)[0] == []
-    assert ["PermissionError" in result for result in results] == [True] * 3
+    assert "PermissionError" in results[0] and all("Error" in result for result in results)
 
 
 @pytest.mark.parametrize("path", ["own.sock", "/tmp/own.sock"])
@@ -144,21 +169,21 @@ def test_files_move_and_link_between_folders(u):
 
 
 def test_files_move_between_folders_in_the_partial_sandbox(t):
+    if Path("/proc/1/comm").read_text() == "rein\n":
+        pytest.skip("inside rein, a second Landlock domain cannot allow that")
     t.prefix = NO_NAMESPACES
     t.write("a/f", "")
     script = [bash("""python3 -c 'import os; os.rename("a/f", "f")'"""), say("Ok.")]
     assert t.run(script, "--allow-partial-sandbox").exits(0).results == ["(no output)"]
 
 
-def test_a_sandbox_starts_inside_only_if_the_user_allows_nesting(t):
-    needs_landlock_for_sockets(t)
+def test_a_sandbox_starts_inside_unless_the_user_forbids_nesting(t):
     t.prefix = AS_A_USER if os.geteuid() == 0 else []
     script = [bash(f"{ROOT}/.toolchain/bin/bwrap --ro-bind / / echo nested"), say("Ok.")]
-    nesting = "- {id: sandbox, merge: {allowNesting: true}}"
-    assert t.run(script, t.patch(nesting)).exits(0).results == ["nested\n"]
-    assert "opened later" in t.cli("doctor", t.patch(nesting)).stdout
-    t.write(".rein/rein.patch.yml", nesting)  # The project is not trusted.
-    assert "allowNesting" in t.run(script).exits(0).results[0]
+    assert t.run(script).exits(0).results == ["nested\n"]
+    needs_landlock_for_sockets(t)
+    assert "out of reach" in t.cli("doctor", t.patch(NO_NESTING)).stdout
+    assert "allowNesting" in t.run(script, t.patch(NO_NESTING)).exits(0).results[0]
 
 
 def test_the_key_and_the_worker_are_out_of_reach(u):

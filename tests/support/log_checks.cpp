@@ -10,8 +10,12 @@ namespace {
 struct Calls {
   void note(std::string_view type, const Json& data) {
     if (type == "tool/call") called.emplace_back(text_of(member(data, "callId")));
-    if (type == "tool/result")
+    if (type == "tool/result") {
       answered.emplace_back(text_of(data.at_pointer("/message/content/0/toolCallId")));
+      // Only the repair of a crash answers a call that was never logged.
+      const bool is_repair = text_of(member(member(data, "error"), "code")).starts_with("TOOL_");
+      if (is_repair && called.size() < answered.size()) called.push_back(answered.back());
+    }
     if (type != "assistant/message") return;
     for (const auto& block : data.at_pointer("/message/content").as_array()) {
       if (text_of(member(block, "type")) == "tool-call")
@@ -54,6 +58,23 @@ std::string imbalance_of(std::span<const Event> events) {
     calls.note(type, data);
   }
   return open.empty() ? "" : "never closed: " + open.back();
+}
+
+std::string refusal_of(const std::string& body) {
+  const auto request = parse_json(body).value();
+  std::vector<std::string_view> owed;
+  for (const auto& message : member(request, "messages").as_array()) {
+    if (member(message, "role") == "tool") {
+      if (std::erase(owed, text_of(member(message, "tool_call_id"))) != 1)
+        return "a result has no call";
+      continue;
+    }
+    if (!owed.empty()) break;
+    const auto* calls = member(message, "tool_calls").if_array();
+    for (std::size_t i = 0; calls && i < calls->size(); ++i)
+      owed.push_back(text_of(member((*calls)[i], "id")));
+  }
+  return owed.empty() ? "" : "a call has no result";
 }
 
 std::vector<std::string> types_of(std::span<const Event> events) {

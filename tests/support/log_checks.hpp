@@ -12,6 +12,9 @@ namespace rein::testing {
 /// session's own checks: every turn and step is closed, and every call has one result, in order.
 std::string imbalance_of(std::span<const Event> events);
 
+/// Why a strict provider would refuse the body of a request, or "".
+std::string refusal_of(const std::string& body);
+
 /// The types of the events, apart from chunks.
 std::vector<std::string> types_of(std::span<const Event> events);
 

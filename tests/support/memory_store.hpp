@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,9 @@ namespace rein::testing {
 struct MemoryDisk {
   struct Log {
     SessionHeader header;
+    std::string cwd;
     std::vector<Event> events;
+    std::optional<SessionState> checkpoint;
   };
 
   void stall(bool stalled) {
@@ -24,6 +27,7 @@ struct MemoryDisk {
   }
 
   std::map<std::string, Log> logs;
+  std::set<std::string> claimed;
   /// How many more writes succeed.
   std::optional<std::size_t> writes_left;
   bool is_stalled = false;

@@ -13,8 +13,8 @@ using ProbeBody = std::function<Task<Result<ToolOutput>>(std::string tag, ToolCa
 /// The tools "look" (parallel) and "act" (exclusive), whose body is the test's.
 template <ToolMode kMode>
 struct ProbeTool {
-  static constexpr ToolInfo kInfo{.name = kMode == ToolMode::parallel ? "look" : "act",
-                                  .mode = kMode};
+  static constexpr ToolInfo kInfo{
+      .name = kMode == ToolMode::parallel ? "look" : "act", .mode = kMode, .effect = Effect::none};
   struct Args {
     std::string tag;
     static void describe(Fields<Args>& fields) { fields.required("tag", &Args::tag); }

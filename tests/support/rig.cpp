@@ -5,9 +5,10 @@
 #include <cstdlib>
 
 #include "app/catalog.hpp"
+#include "base/paths.hpp"
 #include "config/compose.hpp"
 #include "config/layers.hpp"
-#include "plugins/stores/jsonl/log_file.hpp"
+#include "plugins/stores/files/file_reader.hpp"
 #include "support/memory_fs.hpp"
 
 namespace rein::testing {
@@ -80,9 +81,14 @@ Task<Result<std::vector<Event>>> read_all(LogReader& reader) {
 std::vector<Event> Rig::stored() {
   const auto& id = agent().session().id();
   if (disk.logs.contains(id)) return disk.logs.at(id).events;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(home_.path())) {
-    if (entry.path().filename() != id) continue;
-    return must(run(read_all(*must(open_log_file(entry.path() / "session.jsonl.zst")))));
+  const auto folder = session_folder();
+  if (folder.empty()) return {};
+  return must(run(read_all(*must(FileReader::open({folder, &jsonl_format()})))));
+}
+
+std::filesystem::path Rig::session_folder() {
+  for (const auto& project : entries_of(home_.path() / "home/sessions")) {
+    if (auto folder = project / agent().session().id(); exists(folder)) return folder;
   }
   return {};
 }

@@ -23,6 +23,7 @@ T must(Result<T> result) {
 }
 
 inline constexpr const char* kMemoryStore = "- {id: session-store, name: session-store-memory}\n";
+inline constexpr const char* kSqliteStore = "- {id: session-store, name: session-store-sqlite}\n";
 inline constexpr const char* kMemoryFs = "- {id: fs, name: fs-memory}\n";
 
 inline constexpr const char* kSandboxed =
@@ -59,6 +60,8 @@ class Rig {
   /// What the agent's log holds on the disk, whatever is mounted now.
   std::vector<Event> stored();
 
+  /// Where a store of files keeps the agent's session. Empty before its first write.
+  std::filesystem::path session_folder();
   std::string path(std::string_view name) const { return workspace_ / name; }
   void write(std::string_view name, std::string_view bytes) const;
   std::string read(std::string_view name) const;

@@ -93,6 +93,7 @@ TEST_P(AdapterContract, AStopEndsTheStreamAsAborted) {
 }
 
 struct Faulty final : Adapter {
+  std::string body_of(const Request& /*request*/) const override { return ""; }
   Result<std::string> default_model() const override { return "m"; }
   Result<ResolvedModel> resolve(CallConfig config) const override { return ResolvedModel{config}; }
   Task<Finish> stream(const Request& /*request*/, const ChunkSink& /*sink*/,

@@ -1,16 +1,17 @@
+// What every provider of `SessionStore` has to do.
 #include <gmock/gmock.h>
 
-#include "plugins/stores/jsonl/log_file.hpp"
+#include "session/history.hpp"
 #include "support/rig.hpp"
 
 namespace rein::testing {
 namespace {
 
-using ::testing::HasSubstr;
+using ::testing::ElementsAre;
 
-const SessionHeader& header() {
-  static const SessionHeader kHeader{.id = "s1", .created_at = 5, .cwd = "/srv/my app"};
-  return kHeader;
+SessionHeader header(std::string id = "s1", std::int64_t time = 5,
+                     std::string cwd = "/srv/my app") {
+  return {.id = std::move(id), .created_at = time, .cwd = std::move(cwd)};
 }
 
 std::vector<Event> batch(Seq first, Seq count) {
@@ -23,88 +24,133 @@ std::vector<Event> batch(Seq first, Seq count) {
 
 class StoreContract : public ::testing::TestWithParam<const char*> {
  protected:
+  void put(const SessionHeader& made, const std::vector<Event>& events) {
+    must(rig.run(store.create(made, 0)->write(events)));
+  }
+  std::unique_ptr<LogReader> open(const std::string& id = "s1") {
+    return must(rig.run(store.open(id)));
+  }
+  std::vector<Event> rest_of(LogReader& reader) { return must(rig.run(read_all(reader))); }
+  std::vector<std::string> ids(SessionFilter filter = {}) {
+    const auto sessions = must(rig.run(store.list(std::move(filter))));
+    return {std::from_range, sessions | std::views::transform(&StoredSession::id)};
+  }
+
   Rig rig{GetParam()};
   SessionStore& store = rig.service<SessionStore>();
 };
 
-INSTANTIATE_TEST_SUITE_P(Providers, StoreContract, ::testing::Values("", kMemoryStore));
+INSTANTIATE_TEST_SUITE_P(Providers, StoreContract,
+                         ::testing::Values("", kSqliteStore, kMemoryStore));
 
 TEST_P(StoreContract, NothingIsStoredBeforeTheFirstWrite) {
-  const auto writer = store.create(header());
-  EXPECT_EQ(rig.run(store.open("s1")).error().code, "SESSION_NOT_FOUND");
+  const auto writer = store.create(header(), 0);
+  EXPECT_EQ(rig.run(store.open("s1")).error().code, kSessionNotFound);
+  EXPECT_EQ(rig.run(store.claim("s1")).error().code, kSessionNotFound);
+  EXPECT_THAT(ids(), ElementsAre());
 }
 
 TEST_P(StoreContract, WhatWasWrittenIsReadBack) {
-  const auto events = batch(0, 3);
-  must(rig.run(store.create(header())->write(events)));
-  const auto reader = must(rig.run(store.open("s1")));
+  auto events = batch(0, 3);
+  for (Seq seq = 3; seq < 9; ++seq)
+    events.emplace_back(seq, 7 - seq, AssistantChunk{{1, 1}, TextDelta{0, "你"}});
+  const auto* foreign =
+      R"({"type":"x/y","seq":9,"time":1,"data":{"a":[1.5,null]},"ignorable":true})";
+  events.push_back(must(Event::parse(must(parse_json(foreign)))));
+  put(header(), events);
+  const auto reader = open();
   EXPECT_EQ(to_json(reader->header()), to_json(header()));
-  const auto loaded = must(rig.run(read_all(*reader)));
-  ASSERT_EQ(loaded.size(), 3);
-  EXPECT_EQ(loaded[2].json(), events[2].json());
+  EXPECT_TRUE(std::ranges::equal(rest_of(*reader), events, {}, &Event::json, &Event::json));
 }
 
 TEST_P(StoreContract, AReaderGoesInPagesAndFollowsTheWriter) {
-  const auto writer = store.create(header());
+  const auto writer = store.create(header(), 0);
   for (Seq first = 0; first < 2400; first += 600) must(rig.run(writer->write(batch(first, 600))));
-  const auto reader = must(rig.run(store.open("s1")));
+  const auto reader = open();
   const auto page = must(rig.run(reader->next_page()));
   EXPECT_LT(page.size(), 2400);
-  EXPECT_EQ(page.size() + must(rig.run(read_all(*reader))).size(), 2400);
+  EXPECT_EQ(page.size() + rest_of(*reader).size(), 2400);
   must(rig.run(writer->write(batch(2400, 1))));
   EXPECT_EQ(must(rig.run(reader->next_page())).at(0).seq(), 2400);
 }
 
-/// A file of two batches: three events, then two.
-class LogFile : public ::testing::Test {
- protected:
-  void SetUp() override {
-    const auto writer = create_log_file(rig.path("log"), header());
-    must(rig.run(writer->write(batch(0, 3))));
-    first_end = rig.read("log").size();
-    must(rig.run(writer->write(batch(3, 2))));
-    bytes = rig.read("log");
-  }
-
-  Result<std::vector<Event>> load(std::string_view content) {
-    rig.write("copy", content);
-    return open_log_file(rig.path("copy")).and_then([&](auto reader) {
-      return rig.run(read_all(*reader));
-    });
-  }
-
-  Rig rig;
-  std::size_t first_end = 0;
-  std::string bytes;
-};
-
-TEST_F(LogFile, ATornLastFrameCostsOnlyThatFrame) {
-  for (auto size = first_end; size < bytes.size(); ++size)
-    EXPECT_EQ(must(load(bytes.substr(0, size))).size(), 3);
+TEST_P(StoreContract, ACopyAppearsWholeOrNotAtAll) {
+  auto writer = store.create(header(), 5);
+  must(rig.run(writer->write(batch(0, 3))));
+  EXPECT_THAT(ids(), ElementsAre());
+  writer.reset();
+  writer = store.create(header(), 5);
+  must(rig.run(writer->write(batch(0, 3))));
+  must(rig.run(writer->write(batch(3, 2))));
+  EXPECT_EQ(rest_of(*open()).size(), 5);
 }
 
-TEST_F(LogFile, NoChangedByteIsEverReadAsAnotherEvent) {
-  const auto original = must(load(bytes));
-  std::size_t noticed = 0;
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    auto damaged = bytes;
-    damaged[at] = static_cast<char>(~damaged[at]);
-    const auto loaded = load(damaged).value_or(std::vector<Event>());
-    noticed += loaded.size() < original.size() ? 1U : 0U;
-    for (std::size_t i = 0; i < loaded.size(); ++i)
-      ASSERT_EQ(loaded[i].json(), original[i].json()) << at;
-  }
-  EXPECT_GT(noticed, bytes.size() * 9 / 10);
+TEST_P(StoreContract, ASessionIsNeverWrittenOver) {
+  put(header(), batch(0, 3));
+  EXPECT_EQ(rig.run(store.create(header(), 0)->write(batch(0, 1))).error().code, "SESSION_EXISTS");
+  EXPECT_EQ(rest_of(*open()).size(), 3);
 }
 
-TEST_F(LogFile, ARepeatedFrameIsDamage) {
-  EXPECT_THAT(load(bytes + bytes.substr(first_end)).error().message,
-              HasSubstr("damaged at event 5"));
+TEST_P(StoreContract, ThereIsOneWriterAtATime) {
+  auto writer = store.create(header(), 0);
+  must(rig.run(writer->write(batch(0, 3))));
+  const auto refused = rig.run(store.claim("s1")).error();
+  EXPECT_EQ(refused.code, kSessionInUse);
+  EXPECT_THAT(refused.message, ::testing::HasSubstr("process"));
+  writer.reset();
+
+  auto session = must(rig.run(claim_session(store, "s1")));
+  EXPECT_EQ(rig.run(store.claim("s1")).error().code, kSessionInUse);
+  writer = must(rig.run(session.claim->continue_at(session.end, "/srv/moved")));
+  session.claim.reset();
+  EXPECT_EQ(rig.run(store.claim("s1")).error().code, kSessionInUse);
+  must(rig.run(writer->write(batch(3, 2))));
+  EXPECT_EQ(rest_of(*open()).size(), 5);
+  EXPECT_THAT(ids({.cwd = "/srv/moved"}), ElementsAre("s1"));
+  EXPECT_THAT(ids({.cwd = "/srv/my app"}), ElementsAre());
 }
 
-TEST_F(LogFile, ANewerFormatIsRefusedByName) {
-  must(rig.run(create_log_file(rig.path("newer"), {.version = 2, .id = "s2"})->write(batch(0, 1))));
-  EXPECT_THAT(load(rig.read("newer")).error().message, HasSubstr("format version 2"));
+TEST_P(StoreContract, SessionsAreListedNewestFirstByFolderAndPrefix) {
+  put(header("ab", 2000), batch(0, 1));
+  put(header("ac", 3000, "/srv/my-app"), batch(0, 1));
+  put(header("b", 1000), {});
+  EXPECT_THAT(ids(), ElementsAre("ac", "ab", "b"));
+  EXPECT_THAT(ids({.cwd = "/srv/my app"}), ElementsAre("ab", "b"));
+  EXPECT_THAT(ids({.id_prefix = "a"}), ElementsAre("ac", "ab"));
+  rest_of(*open("b"));
+  EXPECT_THAT(ids(), ElementsAre("ac", "ab", "b")) << "reading is no update";
+  must(rig.run(must(rig.run(store.claim("ab")))->remove()));
+  EXPECT_THAT(ids(), ElementsAre("ac", "b"));
+}
+
+TEST_P(StoreContract, APositionIsFoundAgainUntilWhatPrecedesItChanges) {
+  const auto writer = store.create(header(), 0);
+  must(rig.run(writer->write(batch(0, 3))));
+  const auto first = open();
+  rest_of(*first);
+  must(rig.run(writer->write(batch(3, 2))));
+  const auto second = open();
+  ASSERT_TRUE(rig.run(second->skip_to(first->position())));
+  EXPECT_EQ(rest_of(*second).at(0).seq(), 3);
+
+  put(header("other"), batch(0, 3));
+  const auto other = open("other");
+  EXPECT_FALSE(rig.run(other->skip_to(first->position())));
+  EXPECT_EQ(rest_of(*other).size(), 3);
+}
+
+TEST_P(StoreContract, ACheckpointSparesTheEventsBeforeItUntilASalvage) {
+  auto writer = store.create(header(), 0);
+  must(rig.run(writer->write(batch(0, 3))));
+  rig.run(writer->keep_checkpoint(must(rig.run(load_session(store, "s1"))).state));
+  must(rig.run(writer->write(batch(3, 2))));
+  writer.reset();
+  const auto loaded = must(rig.run(load_session(store, "s1")));
+  EXPECT_EQ(loaded.replayed, 2);
+  EXPECT_EQ(loaded.state.surface().nodes().size(), 5);
+
+  must(rig.run(must(rig.run(store.claim("s1")))->salvage(2, batch(2, 2))));
+  EXPECT_EQ(must(rig.run(load_session(store, "s1"))).replayed, 4);
 }
 
 }  // namespace

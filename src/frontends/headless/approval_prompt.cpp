@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "frontends/headless/terminal_text.hpp"
+#include "frontends/terminal_text.hpp"
 #include "io/descriptor.hpp"
 
 namespace rein {

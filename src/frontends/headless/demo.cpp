@@ -1,11 +1,12 @@
-#include "frontends/headless/demo.hpp"
-
 #include <fcntl.h>
 
 #include "async/clock.hpp"
 #include "base/embedded.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "frontends/headless/commands.hpp"
+#include "frontends/headless/run.hpp"
+#include "seams/shell.hpp"
 
 namespace rein {
 namespace {
@@ -14,8 +15,6 @@ constexpr std::string_view kProject = "examples/demo/";
 constexpr std::string_view kTest = "examples/demo/test.sh";
 constexpr const char* kTask =
     "The test in this folder fails: run it with `bash test.sh`. Find the cause and fix it.";
-
-void tell(std::string message) { report({.message = std::move(message)}); }
 
 SystemResult<> unpack_project(const std::filesystem::path& folder) {
   for (const auto& [path, text] : embedded_files()) {
@@ -38,9 +37,11 @@ Task<> run_test(Shell& shell, Actor actor, std::string folder, Stop stop, bool& 
   passes = exit && exit->code == 0;
 }
 
-}  // namespace
-
-Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stops stops) {
+/// Has the agent mend the project of examples/demo in a temporary folder, then runs its test.
+Task<Result<ExitCode>> run_demo(Invoked& invoked) {
+  auto& api = invoked.service<Api>();
+  auto& shell = invoked.service<Shell>();
+  const auto& stops = invoked.stops;
   const auto folder = TempFolder::create("rein-demo");
   if (const auto made = folder.and_then([](auto& each) { return unpack_project(each.path()); });
       !made) {
@@ -62,8 +63,8 @@ Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stops stops) {
   const auto check = [&] {
     return run_test(shell, {session->session_id}, folder->path(), stops.interrupt, passes);
   };
-  const auto code = co_await run_task(api, session->session_id,
-                                      {.task = kTask, .json = json, .before_close = check}, stops);
+  const auto code = co_await run_task(
+      api, *session, {.task = kTask, .json = invoked.wants_json(), .before_close = check}, stops);
   if (code != ExitCode::done) co_return code;
 
   if (!passes) {
@@ -76,6 +77,17 @@ Task<ExitCode> run_demo(Api& api, Shell& shell, bool json, Stops stops) {
       "rein ran the sample's test again itself, and it passes. Next, in your own project: rein run "
       "\"fix the failing test\"");
   co_return ExitCode::done;
+}
+
+}  // namespace
+
+Subcommand demo_command() {
+  return {"demo",
+          "Fix a failing test in a throw-away sample project",
+          &run_demo,
+          Setup::agent,
+          {Api::kService, Shell::kService},
+          {kJsonFlag}};
 }
 
 }  // namespace rein

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "frontends/headless/terminal_text.hpp"
+#include "frontends/terminal_text.hpp"
 
 namespace rein {
 namespace {
@@ -113,6 +113,11 @@ void ProgressView::show(const Event& event) {
              access && !access->allowed && access->by != "rule" && access->by != "file") {
     add_line(formatted("! The sandbox refused {}. {}", inert_line(access->target, kLongestLine),
                        inert_line(access->reason, kLongestLine)),
+             kYellow);
+  } else if (const auto changed = event.as<FilesChanged>();
+             changed && !changed->blind_because.empty()) {
+    add_line("! rein undo will not cover what commands change: " +
+                 inert_line(changed->blind_because, 2 * kLongestLine) + '.',
              kYellow);
   } else if (const auto retry = event.as<RetryScheduled>()) {
     add_line(formatted("! Retry {} of {} in {:.1f}s. {}", retry->retry, retry->max_retries,

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "frontends/headless/approval_prompt.hpp"
 #include "frontends/headless/progress_view.hpp"
-#include "frontends/headless/terminal_text.hpp"
+#include "frontends/terminal_text.hpp"
 #include "io/descriptor.hpp"
 
 namespace rein {
@@ -39,9 +39,10 @@ ProgressView::Style progress_style(bool json) {
 
 class HeadlessRun {
  public:
-  HeadlessRun(Api& api, std::string session_id, bool json, const Stops& stops)
+  HeadlessRun(Api& api, const SessionInfo& session, bool json, const Stops& stops)
       : api_(api),
-        id_(std::move(session_id)),
+        id_(session.session_id),
+        first_seq_(session.next_seq),
         json_(json),
         patience_(stops.patience),
         cancel_(stops.interrupt) {}
@@ -59,15 +60,17 @@ class HeadlessRun {
       co_await print(answer.ends_with('\n') ? answer : answer + '\n');
     }
     if (!output_ && result->reason != Reason::limit) co_return report(output_.error());
-    if (result->level != Level::done)
-      report({.message = formatted("{} (session {})", result->detail, id_)});
+    if (result->level != Level::done) {
+      tell(result->is_stored ? formatted("{} To go on: rein run --resume {}", result->detail, id_)
+                             : result->detail);
+    }
     co_return exit_code_of(result->reason);
   }
 
  private:
   Task<Result<RunResult>> drive(RunOptions options) {
     is_interactive_ = options.is_interactive;
-    const auto events = api_.subscribe(id_, 0);
+    const auto events = api_.subscribe(id_, first_seq_);
     if (!events) co_return fail(events.error());
     if (style_.live)
       (*events)->on_output = [this](std::string_view bytes) { view_.show_output(bytes); };
@@ -77,7 +80,7 @@ class HeadlessRun {
     if (style_.live) helpers.spawn(animate());
 
     const auto sent =
-        co_await api_.call(SendPrompt{.session_id = id_, .text = std::move(options.task)});
+        co_await api_.call(SendPrompt{id_, std::move(options.task), options.delivery});
     auto result = sent ? co_await api_.call(AwaitIdle{id_}) : fail(sent.error());
     ended_ = true;
     cancel_.request({.kind = StopCause::kDisposed});
@@ -152,6 +155,7 @@ class HeadlessRun {
 
   Api& api_;
   std::string id_;
+  Seq first_seq_;
   bool json_;
   Stop patience_;
   StopSource cancel_;
@@ -165,8 +169,8 @@ class HeadlessRun {
 
 }  // namespace
 
-Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stops stops) {
-  co_return co_await HeadlessRun(api, std::move(session_id), options.json, stops).run(options);
+Task<ExitCode> run_task(Api& api, SessionInfo session, RunOptions options, Stops stops) {
+  co_return co_await HeadlessRun(api, session, options.json, stops).run(options);
 }
 
 }  // namespace rein

@@ -3,12 +3,13 @@
 #include <string>
 
 #include "api/api.hpp"
-#include "frontends/headless/exit_code.hpp"
+#include "frontends/command.hpp"
 
 namespace rein {
 
 struct RunOptions {
   std::string task;
+  Delivery delivery = Delivery::followup;
   /// Events and a result on stdout, in place of the answer.
   bool json = false;
   /// As the session was created.
@@ -17,15 +18,8 @@ struct RunOptions {
   std::function<Task<>()> before_close;
 };
 
-struct Stops {
-  /// Cancels the turn.
-  Stop interrupt;
-  /// Follows `interrupt`. From then on, a reader that stalls is given up on.
-  Stop patience;
-};
-
-/// Runs one task in a session that was just created, and closes it. The answer goes to stdout;
+/// Runs one task in a session that was just opened, and closes it. The answer goes to stdout;
 /// progress and the cause of any failure go to stderr.
-Task<ExitCode> run_task(Api& api, std::string session_id, RunOptions options, Stops stops);
+Task<ExitCode> run_task(Api& api, SessionInfo session, RunOptions options, Stops stops);
 
 }  // namespace rein

@@ -7,7 +7,7 @@
 #include "async/event_loop.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "frontends/headless/exit_code.hpp"
+#include "frontends/exit_code.hpp"
 #include "io/descriptor.hpp"
 
 namespace rein {
@@ -59,11 +59,7 @@ Task<Result<std::string>> task_text(std::string argument, bool reads_stdin, Stop
     report({.message =
                 "The piped input is not all UTF-8. The model gets \uFFFD for each other byte."});
   if (trimmed(input).empty()) input = {};
-  if (trimmed(argument).empty()) {
-    if (!input.empty()) co_return std::string(input);
-    co_return fail(kBadConfig,
-                   "There is no task. Give one, as in: rein run \"fix the failing test\"");
-  }
+  if (trimmed(argument).empty()) co_return std::string(input);
   if (input.empty()) co_return argument;
   co_return formatted("{}\n\n<stdin>\n{}{}</stdin>", argument, input,
                       input.ends_with('\n') ? "" : "\n");

@@ -8,8 +8,9 @@
 #include "base/utf8.hpp"
 #include "config/compose.hpp"
 #include "config/project.hpp"
-#include "frontends/manage/manage.hpp"
+#include "frontends/manage/commands.hpp"
 #include "io/descriptor.hpp"
+#include "seams/credentials.hpp"
 
 namespace rein {
 namespace {
@@ -36,8 +37,7 @@ Task<std::string> read_key(std::string name, Stop stop) {
   co_return stop.requested() ? "" : std::string(trimmed(replaced(text, kByteOrderMark, "")));
 }
 
-}  // namespace
-
+/// Reads a key from the terminal without showing it, or from a pipe, and stores it under `name`.
 Task<Result<std::string>> log_in(Credentials& credentials, std::string name, Stop stop) {
   if (name.empty() || lowered(name) == "deepseek") name = "DEEPSEEK_API_KEY";
   if (!std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
@@ -76,17 +76,31 @@ Result<std::string> trust_project(const std::filesystem::path& folder) {
   return shown;
 }
 
-Result<std::string> list_grants(Approvals& approvals, const std::string& folder, bool as_json) {
-  return approvals.project_grants(folder).transform([&](const std::vector<Grant>& grants) {
-    std::string lines = grants.empty() && !as_json ? "This project has no grants.\n" : "";
-    for (const auto& grant : grants) {
-      lines += (as_json ? json_text(to_json(grant))
-                        : formatted("{}  {:<15} {}", grant.id, name_of(grant.right),
-                                    replaced(grant.target, "\n", " ⏎ "))) +
-               '\n';
-    }
-    return lines;
-  });
+Task<Result<ExitCode>> print(const Invoked& invoked, Result<std::string> text) {
+  co_return done_after(text ? co_await invoked.print(std::move(*text)) : fail(text.error()));
+}
+
+Task<Result<ExitCode>> login(Invoked& invoked) {
+  co_return co_await print(
+      invoked, co_await log_in(invoked.service<Credentials>(), invoked.arguments.text("name"),
+                               invoked.stops.interrupt));
+}
+
+}  // namespace
+
+Subcommand login_command() {
+  return {"login",
+          "Store a key",
+          &login,
+          Setup::services,
+          {Credentials::kService},
+          {{"name", Takes::one, "", "Its name; DEEPSEEK_API_KEY by default"}}};
+}
+
+Subcommand trust_command() {
+  return {"trust", "Trust this project's settings as they are now",
+          [](Invoked& invoked) { return print(invoked, trust_project(invoked.folder)); },
+          Setup::none};
 }
 
 }  // namespace rein

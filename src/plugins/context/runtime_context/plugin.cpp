@@ -1,10 +1,9 @@
 #include "plugins/context/runtime_context/plugin.hpp"
 
-#include <array>
-#include <ctime>
 #include <ranges>
 
 #include "async/clock.hpp"
+#include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "kernel/dispatch.hpp"
 #include "seams/prompt.hpp"
@@ -13,14 +12,6 @@ namespace rein {
 namespace {
 
 constexpr const char* kName = "runtime-context";
-
-std::string local_date(const Clock& clock) {
-  const std::time_t seconds = clock.now() / 1000;
-  std::tm parts{};
-  ::localtime_r(&seconds, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F", &parts)};
-}
 
 bool is_latest_in_view(const Surface& surface, const std::string& text) {
   for (const auto& node : std::views::reverse(surface.nodes())) {
@@ -35,7 +26,7 @@ struct AddContext {
     if (!entry || (step.id.step == 1 && entry->messages.empty())) co_return entry;
     Surroundings surroundings{step.agent,
                               {"Working folder: " + step.agent.options().cwd, "System: Linux",
-                               "Date: " + local_date(clock)}};
+                               "Date: " + local_time(clock.now(), "%F")}};
     emit(step.agent.scope(), kDescribeSurroundings, surroundings);
     auto message = plugin_message(
         kName, formatted("<environment>\n{}\n</environment>", joined(surroundings.lines, "\n")));

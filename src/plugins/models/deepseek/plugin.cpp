@@ -55,6 +55,8 @@ class DeepSeekAdapter final : public Adapter {
     return ResolvedModel{std::move(config), config_.context_window};
   }
 
+  std::string body_of(const Request& request) const override { return request_body(request); }
+
   Task<Finish> stream(const Request& request, const ChunkSink& sink, Stop stop) override {
     const auto secret = key();
     if (!secret) co_return Finish::failed(Failure::of(secret.error()));
@@ -62,7 +64,7 @@ class DeepSeekAdapter final : public Adapter {
                      .headers = {{"Authorization", "Bearer " + *secret},
                                  {"Content-Type", "application/json"},
                                  {"Accept", "text/event-stream"}},
-                     .body = request_body(request)};
+                     .body = body_of(request)};
     auto finish =
         co_await exchange(http_, std::move(post), config_.idle_timeout, sink, std::move(stop));
     if (auto& failure = finish.failure) {

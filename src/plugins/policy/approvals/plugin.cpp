@@ -28,11 +28,14 @@ class ApprovalDesk final : public Approvals {
   ApprovalDesk(Scope& scope, std::filesystem::path folder)
       : projects_(std::move(folder)), states_(scope) {
     scope.on(kToolResult, [this](const ToolOutcome& outcome) {
-      const auto& tool = outcome.call.name;
-      const bool only_reads = tool == "read" || tool == "glob" || tool == "grep";
-      if (tool == "request_access" || tool.starts_with("job_")) return;
-      std::erase_if(states_.of(outcome.call.agent).once,
-                    [&](const Grant& grant) { return !only_reads || grant.right == Right::read; });
+      const auto effect = outcome.call.effect;
+      if (effect == Effect::none || effect == Effect::waits) return;
+      std::erase_if(states_.of(outcome.call.agent).once, [&](const Grant& grant) {
+        return effect != Effect::reads || grant.right == Right::read;
+      });
+    });
+    scope.on(kAgentCreated, [this](Agent& agent) {
+      states_.of(agent).session = session_grants(agent.session().header(), agent.session().state());
     });
   }
 
@@ -104,7 +107,10 @@ class ApprovalDesk final : public Approvals {
     }
     auto& state = states_.of(agent);
     const bool is_for_one_call = grant.right == Right::call || grant.right == Right::full_access;
-    if (decision.verdict == Verdict::session) state.session.push_back(grant);
+    if (decision.verdict == Verdict::session) {
+      state.session.push_back(grant);
+      agent.session().append(SessionGrant{grant.id, grant.right, grant.target});
+    }
     if (decision.verdict == Verdict::once && !is_for_one_call) state.once.push_back(grant);
   }
 

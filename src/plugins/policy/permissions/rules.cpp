@@ -1,30 +1,23 @@
 #include "plugins/policy/permissions/rules.hpp"
 
-#include <fnmatch.h>
-
-#include <span>
-
+#include "base/glob.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
 namespace rein {
 namespace {
 
-bool fits(std::string_view pattern, std::string_view text) {
-  return ::fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
-}
-
 /// "read" stands for the tools that show a file, and "edit" and "write" for those that change one.
 bool covers_tool(const Rule& rule, const std::string& tool) {
   if (rule.tool == "read") return tool == "read" || tool == "grep" || tool == "glob";
   if (rule.tool == "edit" || rule.tool == "write") return tool == "edit" || tool == "write";
-  return fits(rule.tool, tool);
+  return fits_pattern(rule.tool, tool);
 }
 
 /// A last " *" also stands for no more words.
 bool fits_command(const std::string& pattern, const std::string& command) {
-  return pattern == command || fits(pattern, command) ||
-         (pattern.ends_with(" *") && fits(pattern.substr(0, pattern.size() - 2), command));
+  return pattern == command || fits_pattern(pattern, command) ||
+         (pattern.ends_with(" *") && fits_pattern(pattern.substr(0, pattern.size() - 2), command));
 }
 
 /// Whether it could fit once the shell has filled in the command's variables.
@@ -35,16 +28,6 @@ bool may_fit_command(const std::string& pattern, const CommandPart& part) {
          (fixed.size() < pattern.size() && part.known_start->starts_with(fixed));
 }
 
-/// Whatever is under a folder that fits, fits too.
-bool fits_parts(std::span<const std::string_view> pattern, std::span<const std::string_view> path) {
-  if (pattern.empty()) return true;
-  if (pattern.front() == "**")
-    return fits_parts(pattern.subspan(1), path) ||
-           (!path.empty() && fits_parts(pattern, path.subspan(1)));
-  return !path.empty() && fits(pattern.front(), path.front()) &&
-         fits_parts(pattern.subspan(1), path.subspan(1));
-}
-
 /// As in .gitignore, a pattern with no slash inside it fits at any depth.
 bool fits_path(std::string pattern, const std::string& path, const std::string& cwd) {
   if (pattern.size() > 1 && pattern.ends_with('/')) pattern.pop_back();
@@ -52,7 +35,9 @@ bool fits_path(std::string pattern, const std::string& path, const std::string& 
   const auto from_here = std::filesystem::path(path).lexically_relative(cwd).string();
   const auto wanted = pattern.contains('/') || full.is_absolute() ? full.lexically_normal().string()
                                                                   : "**/" + pattern;
-  return fits_parts(split(wanted, '/'), split(full.is_absolute() ? path : from_here, '/'));
+  auto parts = split(wanted, '/');
+  parts.emplace_back("**");  // Whatever is under a folder that fits, fits too.
+  return fits_names(parts, split(full.is_absolute() ? path : from_here, '/'));
 }
 
 Judgement judge_part(const Rules& rules, const std::string& tool,

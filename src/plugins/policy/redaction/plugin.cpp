@@ -1,6 +1,7 @@
 #include "plugins/policy/redaction/plugin.hpp"
 
 #include <algorithm>
+
 #include "seams/credentials.hpp"
 #include "seams/tools.hpp"
 
@@ -33,35 +34,47 @@ bool hide(std::string& text, std::string_view secret) {
   return !result.empty();
 }
 
+/// From here on, the model may have seen the mark.
+struct SecretHidden {
+  static constexpr std::string_view kType = "secret/hidden";
+  static constexpr bool kIgnorable = true;
+  std::string state_key = "any";
+
+  static void describe(Fields<SecretHidden>& fields) {
+    fields.required("stateKey", &SecretHidden::state_key);
+  }
+};
+
+bool has_hidden(Agent& agent) { return !agent.session().state().facts<SecretHidden>().empty(); }
+
 struct Redact {
-  Task<Result<ToolOutput>> operator()(ToolCall& /*call*/, Next<ToolOutput> next) const {
+  Task<Result<ToolOutput>> operator()(ToolCall& call, Next<ToolOutput> next) const {
     auto output = co_await std::move(next)();
     if (!output) co_return output;
-    for (const auto& secret : credentials.secrets()) has_hidden |= hide(output->content, secret);
+    for (const auto& secret : credentials.secrets()) {
+      if (hide(output->content, secret) && !has_hidden(call.agent))
+        call.agent.session().append(SecretHidden{});
+    }
     co_return output;
   }
 
   Credentials& credentials;
-  bool& has_hidden;
 };
 
 /// A model that rewrites a file from what it read would put the mark in the secret's place.
 struct RefuseMark {
   Task<Result<>> operator()(const ToolCall& call) const {
-    if (!has_hidden || !json_text(call.arguments).contains(kMark)) co_return {};
+    if (!has_hidden(call.agent) || !json_text(call.arguments).contains(kMark)) co_return {};
     co_return fail("DENIED",
                    "Your text has \"{}\", and writing it would destroy the secret that it stands "
                    "for. Use edit on the lines around it.",
                    kMark);
   }
-
-  const bool& has_hidden;
 };
 
 Result<> apply(Scope& scope, Empty /*config*/, Credentials& credentials) {
-  auto& has_hidden = scope.own<bool>(false);
-  scope.on(kToolPostExecute, Redact{credentials, has_hidden});
-  scope.on(kToolGuard, RefuseMark{has_hidden});
+  scope.on(kToolPostExecute, Redact{credentials});
+  scope.on(kToolGuard, RefuseMark{});
   return {};
 }
 

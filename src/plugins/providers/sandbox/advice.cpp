@@ -9,16 +9,15 @@ namespace rein {
 std::string what_is_enforced(Enforcement enforcement, bool allows_nesting) {
   if (enforcement == Enforcement::none)
     return "Sandbox: off. Commands and file tools have all your rights.";
-  const bool uses_landlock =
-      landlock_version() > 0 && (!allows_nesting || enforcement != Enforcement::full);
   const auto landlock =
-      uses_landlock ? formatted("Landlock {}", landlock_version()) : "no Landlock";
+      landlock_version() > 0 ? formatted("Landlock {}", landlock_version()) : "no Landlock";
   if (enforcement == Enforcement::partial)
     return formatted("Sandbox: partial (seccomp, {}).\n{}", landlock, what_lapses());
   const std::string_view sockets =
       !allows_nesting && landlock_guards_sockets()
           ? "out of reach, except in the writable folders. Commands cannot mount (see allowNesting)"
-          : "hidden, except in the writable folders, or if opened later outside /run and /tmp";
+          : "hidden, except in the writable folders, or from a command that began before one was "
+            "opened";
   return formatted(
       "Sandbox: full (namespaces through bubblewrap, seccomp, {}).\nThe host's sockets: {}.",
       landlock, sockets);
@@ -47,7 +46,6 @@ std::string why_not_full(std::string_view cause) {
       "/etc/apparmor.d/rein\n"
       "  - in Docker, add --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
       "--security-opt systempaths=unconfined\n"
-      "  - inside another rein, set allowNesting in that one's row sandbox\n"
       "  - elsewhere, set the sysctl user.max_user_namespaces above 0.",
       cause, own_executable(), runtime_file("apparmor-profile"));
 }

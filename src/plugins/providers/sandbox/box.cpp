@@ -92,6 +92,8 @@ Task<Box::Started> Box::confined_worker() {
   const auto grants = path_grants();
   std::vector<std::string> private_paths{services_.settings.home};
   emit(services_.scope, kPrivatePaths, private_paths);
+  // What runs already is left to run, or a socket of any other program would end it.
+  if (files_.sees_new_socket(grants)) superseded_.merge(confined_);
   const auto changed = co_await files_.refresh(grants, std::move(private_paths));
   if (!files_.writable(grants).empty()) broker_.set_repositories(files_.repositories());
   co_await drop_outdated(grants, changed);

@@ -38,6 +38,19 @@ std::vector<std::string> FilePolicy::writable(const PathGrants& grants) const {
   return outermost;
 }
 
+bool FilePolicy::sees_new_socket(const PathGrants& grants) {
+  Inodes sockets;
+  for (const auto& path : bound_paths()) {
+    if (is_within(path, "/run") || is_within(path, "/tmp") || is_within_any(path, writable(grants)))
+      continue;
+    if (const auto inode = inode_of(path); inode != 0) sockets[path] = inode;
+  }
+  const bool has_new = sockets_ && !std::ranges::includes(*sockets_, sockets);
+  sockets_ = std::move(sockets);
+  is_stale_ |= has_new;
+  return has_new;
+}
+
 Task<std::vector<std::string>> FilePolicy::refresh(PathGrants grants,
                                                    std::vector<std::string> private_paths) {
   const auto folders = writable(grants);
@@ -45,7 +58,7 @@ Task<std::vector<std::string>> FilePolicy::refresh(PathGrants grants,
   for (const auto& [path, inode] : watched_) {
     if (inode_of(path) != inode) changed.push_back(path);
   }
-  if (!changed.empty() || surveyed_ != folders) {
+  if (std::exchange(is_stale_, false) || !changed.empty() || surveyed_ != folders) {
     // On a copy, since the loop may read this one meanwhile.
     auto next = *this;
     (co_await offload([&] { return next.survey(folders, private_paths), Result<>(); })).value();

@@ -34,6 +34,10 @@ class FilePolicy {
   /// should protect. Returns those paths: workers from before do not enforce this policy for them.
   Task<std::vector<std::string>> refresh(PathGrants grants, std::vector<std::string> private_paths);
 
+  /// Whether the host has bound a socket that no mount hides since the last call. The next
+  /// `refresh` then hides it.
+  bool sees_new_socket(const PathGrants& grants);
+
   // The next three need a `refresh` before them.
   void fill(WorkerSpec& spec, const PathGrants& grants) const;
   /// For a real path. It words errors; the kernel does the refusing.
@@ -58,6 +62,8 @@ class FilePolicy {
   std::set<std::string> protected_;
   /// 0 for a path that is absent.
   Inodes watched_;
+  std::optional<Inodes> sockets_;
+  bool is_stale_ = false;
 };
 
 }  // namespace rein

@@ -38,7 +38,7 @@ void SandboxConfig::describe(Fields<SandboxConfig>& fields) {
   fields.optional("mode", &SandboxConfig::mode);
   fields.optional("allowPartial", &SandboxConfig::allow_partial, "Go on with weaker confinement.");
   fields.optional("allowNesting", &SandboxConfig::allow_nesting,
-                  "Let commands mount, and so reach sockets that the host opens later.");
+                  "Let commands mount. If not, Landlock keeps them from all host sockets.");
   fields.optional("addDirs", &SandboxConfig::add_dirs, "More folders to write to.");
   fields.optional("readOnly", &SandboxConfig::read_only, "Paths in the workspace not to write to.");
   fields.optional("hide", &SandboxConfig::hide, "More paths not to read.");

@@ -16,7 +16,7 @@ namespace rein {
 struct SandboxConfig {
   SandboxMode mode = SandboxMode::workspace_write;
   bool allow_partial = false;
-  bool allow_nesting = false;
+  bool allow_nesting = true;
   std::vector<std::string> add_dirs;
   std::vector<std::string> read_only;
   std::vector<std::string> hide;

@@ -4,6 +4,7 @@
 
 #include "async/clock.hpp"
 #include "base/text.hpp"
+#include "seams/limits.hpp"
 #include "seams/llm.hpp"
 #include "seams/per_agent.hpp"
 
@@ -16,11 +17,11 @@ struct Config {
   std::optional<Duration> max_time;
 
   static void describe(Fields<Config>& fields) {
-    fields.optional("maxSteps", &Config::max_steps, "The most steps in a session.").at_least(1);
+    fields.optional("maxSteps", &Config::max_steps, "The most steps in a run.").at_least(1);
     fields
         .optional("maxTokens", &Config::max_tokens, "The most tokens in and out, cached ones too.")
         .at_least(1);
-    fields.optional("maxTime", &Config::max_time, "The longest time from the session's start.");
+    fields.optional("maxTime", &Config::max_time, "The longest time from the run's start.");
   }
 };
 
@@ -36,6 +37,9 @@ class Limits {
  public:
   Limits(Scope& scope, Config config, Clock& clock, Llm& llm)
       : scope_(scope), config_(config), clock_(clock), llm_(llm), alarms_(scope) {
+    scope.on(kTimeLimit, [this](Duration& limit) {
+      limit = std::min(limit, config_.max_time.value_or(limit));
+    });
     scope.on(kAgentStatus, std::bind_front(&Limits::set_alarm, this));
     scope.on(kPreStep, std::bind_front(&Limits::before_step, this), Phase::first);
     scope.on(kAgentRequest, std::bind_front(&Limits::fit_reply, this), Phase::first);
@@ -46,13 +50,14 @@ class Limits {
   /// What a reply may use. The next request holds at least the last one and its reply; how much
   /// the newest messages add is known only once the provider has counted them.
   std::optional<std::int64_t> tokens_left(Agent& agent) const {
-    const auto& progress = agent.session().progress();
-    return config_.max_tokens.transform(
-        [&](auto most) { return most - progress.usage().total() - progress.context_tokens(); });
+    const auto& session = agent.session();
+    return config_.max_tokens.transform([&](auto most) {
+      return most - session.usage_of_run().total() - session.progress().context_tokens();
+    });
   }
 
   std::optional<Duration> time_left(Agent& agent) const {
-    const Duration used(clock_.now() - agent.session().header().created_at);
+    const Duration used(clock_.now() - agent.session().start_of_run());
     return config_.max_time.transform([&](Duration most) { return most - used; });
   }
 
@@ -65,7 +70,7 @@ class Limits {
   }
 
   Task<Result<StepEntry>> before_step(const StepContext& step, Next<StepEntry> next) const {
-    const auto steps = step.agent.session().progress().steps();
+    const auto steps = step.agent.session().steps_of_run();
     if (config_.max_steps && steps >= *config_.max_steps) {
       stop_at(step.agent, counted(static_cast<std::size_t>(steps), "step"), "--max-steps");
     } else if (tokens_left(step.agent).value_or(1) <= 0) {

@@ -16,8 +16,8 @@ Task<Result<ToolOutput>> report_on(Job& job) {
 struct JobOutputTool {
   static constexpr ToolInfo kInfo{
       .name = "job_output",
-      .description =
-          "Get what a background job has written since you last looked, and its status."};
+      .description = "Get what a background job has written since you last looked, and its status.",
+      .effect = Effect::waits};
 
   struct Args {
     std::string job_id;
@@ -43,7 +43,8 @@ struct JobOutputTool {
 };
 
 struct JobListTool {
-  static constexpr ToolInfo kInfo{.name = "job_list", .description = "List your background jobs."};
+  static constexpr ToolInfo kInfo{
+      .name = "job_list", .description = "List your background jobs.", .effect = Effect::none};
   using Args = Empty;
 
   Task<Result<ToolOutput>> run(Args /*args*/, ToolCall& call) const {
@@ -59,7 +60,8 @@ struct JobListTool {
 
 struct JobKillTool {
   static constexpr ToolInfo kInfo{.name = "job_kill",
-                                  .description = "End a background job and all that it started."};
+                                  .description = "End a background job and all that it started.",
+                                  .effect = Effect::waits};
 
   struct Args {
     std::string job_id;

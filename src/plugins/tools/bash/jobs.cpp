@@ -9,6 +9,22 @@ namespace {
 
 constexpr int kMostWakes = 3;
 
+/// What a later run of the session has to know of this one's jobs.
+struct JobsChanged {
+  static constexpr std::string_view kType = "jobs/changed";
+  static constexpr bool kIgnorable = true;
+  std::string state_key = "all";
+  /// How many ids have been given out.
+  std::size_t started = 0;
+  std::vector<std::string> running;
+
+  static void describe(Fields<JobsChanged>& fields) {
+    fields.required("stateKey", &JobsChanged::state_key);
+    fields.required("started", &JobsChanged::started);
+    fields.required("running", &JobsChanged::running);
+  }
+};
+
 }  // namespace
 
 Job::Job(Agent& agent, Actor actor, std::string command, Fs& fs, std::size_t max_bytes,
@@ -59,6 +75,7 @@ Task<std::string> Job::take_output() {
 
 Jobs::Jobs(Scope& scope, Shell& shell, Fs& fs, std::size_t max_bytes)
     : scope_(scope), shell_(shell), fs_(fs), max_bytes_(max_bytes), states_(scope) {
+  scope.on(kAgentCreated, std::bind_front(&Jobs::recall, this));
   scope.on(kAgentDisposed, [this](Agent& agent) {
     for (const auto& job : of(agent)) {
       job->agent_ = nullptr;
@@ -68,6 +85,27 @@ Jobs::Jobs(Scope& scope, Shell& shell, Fs& fs, std::size_t max_bytes)
   scope.on(kPreStep, [this](const StepContext& step, Next<StepEntry> next) {
     return note_user(step.agent, std::move(next));
   });
+}
+
+void Jobs::recall(Agent& agent) {
+  for (const auto& earlier : agent.session().state().facts<JobsChanged>()) {
+    states_.of(agent).started = earlier.started;
+    if (earlier.running.empty()) continue;
+    const auto notice = formatted(
+        "This session was stopped and has been resumed. These jobs were running then, and are gone "
+        "with their output: {}. Start again any that you need.",
+        joined(earlier.running, ", "));
+    std::ignore = agent.send(plugin_message("jobs", notice), Delivery::inject);
+    record(agent);
+  }
+}
+
+void Jobs::record(Agent& agent) {
+  JobsChanged changed{.started = states_.of(agent).started};
+  for (const auto& job : of(agent)) {
+    if (!job->has_ended()) changed.running.push_back(job->id());
+  }
+  agent.session().append(std::move(changed));
 }
 
 Task<Result<StepEntry>> Jobs::note_user(Agent& agent, Next<StepEntry> next) {
@@ -92,6 +130,7 @@ Task<> Jobs::run(std::shared_ptr<Job> job, std::string cwd) {
         [&](Stream, std::string_view bytes) { return job->add_output(bytes); }, job->stop_.stop());
   });
   job->changed_.notify();
+  if (!job->id_.empty() && job->agent_ && !scope_.stop().requested()) record(*job->agent_);
   if (job->id_.empty() || !job->agent_ || job->waiters_ > 0 || job->stop_.stop().requested())
     co_return;
   auto& agent = *job->agent_;
@@ -107,10 +146,11 @@ bool Jobs::has_room(const Agent& agent) {
       std::ranges::count_if(of(agent), [](auto& job) { return !job->has_ended(); }), kMostRunning);
 }
 
-void Jobs::put_in_background(const Agent& agent, const std::shared_ptr<Job>& job) {
-  auto& jobs = states_.of(agent).jobs;
-  jobs.push_back(job);
-  job->id_ = formatted("bash-{}", jobs.size());
+void Jobs::put_in_background(Agent& agent, const std::shared_ptr<Job>& job) {
+  auto& state = states_.of(agent);
+  state.jobs.push_back(job);
+  job->id_ = formatted("bash-{}", ++state.started);
+  record(agent);
 }
 
 Result<std::shared_ptr<Job>> Jobs::find(const Agent& agent, const std::string& id) {

@@ -64,7 +64,7 @@ class Jobs {
   std::shared_ptr<Job> start(ToolCall& call, std::string command, std::string cwd);
   bool has_room(const Agent& agent);
   /// Gives it an id. When it ends, the agent is told, and woken.
-  void put_in_background(const Agent& agent, const std::shared_ptr<Job>& job);
+  void put_in_background(Agent& agent, const std::shared_ptr<Job>& job);
 
   const std::vector<std::shared_ptr<Job>>& of(const Agent& agent) { return states_.of(agent).jobs; }
   Result<std::shared_ptr<Job>> find(const Agent& agent, const std::string& id);
@@ -72,11 +72,15 @@ class Jobs {
  private:
   struct State {
     std::vector<std::shared_ptr<Job>> jobs;
+    /// In earlier runs of the session too, so that no id stands for two jobs.
+    std::size_t started = 0;
     /// Since the user last spoke, so that jobs alone cannot keep an agent going for ever.
     int wakes = 0;
   };
 
   Task<> run(std::shared_ptr<Job> job, std::string cwd);
+  void recall(Agent& agent);
+  void record(Agent& agent);
   Task<Result<StepEntry>> note_user(Agent& agent, Next<StepEntry> next);
 
   Scope& scope_;

@@ -64,7 +64,8 @@ struct EditTool {
       .description =
           "Replace text in a file that you have read. old_string must match once, white space "
           "included, so give enough lines around it. The rest of the file stays byte for byte, "
-          "and line ends are matched for you."};
+          "and line ends are matched for you.",
+      .effect = Effect::writes_a_file};
   using Args = EditArgs;
 
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {

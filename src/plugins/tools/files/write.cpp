@@ -45,7 +45,8 @@ struct WriteTool {
       .name = "write",
       .description =
           "Create a file, with any folders that it needs, or replace all of one that you have "
-          "read. To change part of a file, use edit."};
+          "read. To change part of a file, use edit.",
+      .effect = Effect::writes_a_file};
 
   struct Args : Escalation {
     std::string file_path;

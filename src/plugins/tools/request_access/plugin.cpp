@@ -11,7 +11,8 @@ struct RequestAccessTool {
       .name = "request_access",
       .description =
           "Ask the user for one path or one host that the sandbox refuses and the task needs. "
-          "Prefer it to sandbox_permissions."};
+          "Prefer it to sandbox_permissions.",
+      .effect = Effect::none};
 
   struct Args {
     std::string path;

@@ -129,9 +129,7 @@ Result<> apply_landlock(const WorkerSpec& spec) {
   const int version = landlock_version();
   const bool is_partial = spec.enforcement == Enforcement::partial;
   RulesetAttributes handled{.scoped = version >= kOldestForSignals ? kScopeSignals : 0};
-  // A ruleset without `kReparent` forbids moving files as soon as one for files is stacked on it,
-  // and a ruleset with it forbids mounting. So nesting leaves signals to the PID namespace alone.
-  if (!is_partial && (handled.scoped == 0 || spec.allows_nesting)) return {};
+  if (!is_partial && handled.scoped == 0) return {};
   if (is_partial) {
     if (version < (spec.proxy_port != 0 ? kOldestForTcp : kOldestForFiles)) {
       return fail(kSandboxFailed,
@@ -141,7 +139,7 @@ Result<> apply_landlock(const WorkerSpec& spec) {
     handled.files = kAllOfVersion3;
     handled.network = version >= kOldestForTcp ? kConnectTcp : 0;
   }
-  const bool guards_sockets = !is_partial && landlock_guards_sockets();
+  const bool guards_sockets = !is_partial && !spec.allows_nesting && landlock_guards_sockets();
   if (guards_sockets) handled.files = kReachSocket | kReparent;
   const auto ruleset = make_ruleset(handled);
   if (guards_sockets) allow_sockets(ruleset, spec);

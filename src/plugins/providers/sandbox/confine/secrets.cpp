@@ -94,13 +94,19 @@ std::vector<std::string> secret_paths(const std::vector<std::string>& homes,
   return {paths.begin(), paths.end()};
 }
 
-std::vector<std::string> host_sockets() {
+std::set<std::string> bound_paths() {
   std::set<std::string> paths;
   const auto table = read_file("/proc/net/unix", 64U << 20U).value_or("");
   for (const auto line : split(table, '\n')) {
     if (const auto start = line.find(" /"); start != std::string_view::npos)
-      paths.insert(real_path(line.substr(start + 1)));
+      paths.emplace(line.substr(start + 1));
   }
+  return paths;
+}
+
+std::vector<std::string> host_sockets() {
+  std::set<std::string> paths;
+  for (const auto& path : bound_paths()) paths.insert(real_path(path));
   std::erase_if(paths, [](const std::string& path) {
     std::error_code error;
     return !std::filesystem::is_socket(path, error);

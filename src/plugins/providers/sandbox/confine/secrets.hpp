@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ std::vector<std::string> home_folders();
 std::vector<std::string> secret_paths(const std::vector<std::string>& homes,
                                       const std::vector<std::string>& more);
 
+/// The paths at which Unix sockets were bound, as they were given.
+std::set<std::string> bound_paths();
 /// The Unix sockets that listen on a path now. Read-only mounts do not stop a connection to one.
 std::vector<std::string> host_sockets();
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/methods.hpp"
+#include "seams/llm.hpp"
+
+namespace rein {
+
+struct ReopenServices {
+  const Scope& scope;
+  Llm& llm;
+  SessionStore& store;
+  Clock& clock;
+};
+
+struct Reopened {
+  OpenLog log;
+  CallConfig model;
+  std::vector<std::string> notes;
+};
+
+/// The work of `ResumeSession`, up to the making of its agent.
+Task<Result<Reopened>> reopen_session(ReopenServices services, ResumeSession params);
+
+}  // namespace rein

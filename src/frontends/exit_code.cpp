@@ -1,0 +1,16 @@
+#include "frontends/exit_code.hpp"
+
+#include <cstdio>
+
+#include "frontends/terminal_text.hpp"
+
+namespace rein {
+
+ExitCode report(const Error& error) {
+  if (error.code == kReaderGone) return ExitCode::done;
+  std::ignore = std::fputs(("rein: " + inert(error.message) + '\n').c_str(), stderr);
+  if (error.code == kOutOfTime) return ExitCode::limit;
+  return error.code == kBadConfig ? ExitCode::usage : ExitCode::failed;
+}
+
+}  // namespace rein

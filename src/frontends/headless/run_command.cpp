@@ -1,0 +1,107 @@
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "frontends/headless/approval_prompt.hpp"
+#include "frontends/headless/commands.hpp"
+#include "frontends/headless/run.hpp"
+#include "frontends/headless/task_text.hpp"
+#include "session/history.hpp"
+
+namespace rein {
+namespace {
+
+constexpr const char* kGoOn = "Go on from where you stopped.";
+
+/// Asks for a restart if the session belongs in another folder.
+Task<Result<>> settle_folder(Invoked& invoked, SessionStore& store, std::string id) {
+  const auto here = co_await store.list({.cwd = invoked.folder, .id_prefix = id});
+  if (here && std::ranges::contains(*here, id, &StoredSession::id)) co_return {};
+  const auto session = co_await load_session(store, id);
+  if (!session) co_return fail(session.error());
+  const auto& cwd = session->state.cwd();
+  std::error_code error;
+  if (cwd == valid_utf8(invoked.folder)) co_return {};
+  // A file from elsewhere does not get to choose the folder that the agent may write to.
+  if (!session->header.imported_from.empty() && !session->state.has_own_events()) {
+    tell(formatted("Session {} was imported from {}. It goes on here, in {}.", id, cwd,
+                   invoked.folder));
+  } else if (!std::filesystem::is_directory(cwd, error)) {
+    tell(formatted("Session {} ran in {}, which is gone. It goes on here, in {}.", id, cwd,
+                   invoked.folder));
+  } else {
+    tell(formatted("Session {} goes on in its own folder, {}.", id, cwd));
+    invoked.restart_in = cwd;
+  }
+  co_return {};
+}
+
+/// The stored session that the flags name, or "" for a new one.
+Task<Result<std::string>> chosen_session(Invoked& invoked) {
+  const auto& arguments = invoked.arguments;
+  if (const auto one = arguments.at_most_one_of({"--continue", "--resume", "--fork"}); !one)
+    co_return fail(one.error());
+  if (arguments.has("--turn") && !arguments.has("--fork"))
+    co_return fail(kBadConfig, "--turn goes with --fork ID.");
+  auto& store = invoked.service<SessionStore>();
+  if (arguments.has("--continue")) co_return co_await latest_session(store, invoked.folder);
+  if (!arguments.has("--resume") && !arguments.has("--fork")) co_return "";
+  const auto id =
+      co_await resolve_session(store, arguments.text("--resume") + arguments.text("--fork"));
+  if (!id) co_return id;
+  co_return (co_await settle_folder(invoked, store, *id)).and_then([&] { return id; });
+}
+
+Task<Result<SessionInfo>> open_session(Invoked& invoked, std::string id, bool is_interactive) {
+  auto& api = invoked.service<Api>();
+  const CreateSession opening{invoked.folder, is_interactive};
+  if (id.empty()) co_return co_await api.call(opening);
+  const auto& arguments = invoked.arguments;
+  const auto turns = arguments.as<std::uint16_t>("--turn");
+  if (!turns) co_return fail(turns.error());
+  co_return co_await api.call(ResumeSession{opening, id, arguments.has("--fork"), *turns,
+                                            !arguments.has("--model"), !arguments.has("--effort")});
+}
+
+Task<Result<ExitCode>> run(Invoked& invoked) {
+  const auto id = co_await chosen_session(invoked);
+  if (!id) co_return fail(id.error());
+  if (!invoked.restart_in.empty()) co_return ExitCode::done;
+  // A new session stores nothing before its first event, and a missing key should not wait for
+  // stdin.
+  const bool reads_stdin = !invoked.arguments.has("--no-stdin");
+  const bool is_interactive = has_user_at_terminal() && reads_stdin;
+  const auto session = co_await open_session(invoked, *id, is_interactive);
+  if (!session) co_return fail(session.error());
+  for (const auto& note : session->notes) tell(note);
+  auto task =
+      co_await task_text(invoked.arguments.text("task"), reads_stdin, invoked.stops.patience);
+  if (!task) co_return fail(task.error());
+  if (task->empty() && id->empty())
+    co_return fail(kBadConfig,
+                   "There is no task. Give one, as in: rein run \"fix the failing test\"");
+  RunOptions options{
+      .task = task->empty() ? kGoOn : std::move(*task),
+      // Input that an earlier run left queued comes first, and may be all there is to do.
+      .delivery = task->empty() ? Delivery::steer : Delivery::followup,
+      .json = invoked.wants_json(),
+      .is_interactive = is_interactive};
+  co_return co_await run_task(invoked.service<Api>(), *session, std::move(options), invoked.stops);
+}
+
+}  // namespace
+
+Subcommand run_command() {
+  return {"run",
+          "Do one task in this folder, and print the answer",
+          &run,
+          Setup::agent,
+          {Api::kService, SessionStore::kService},
+          {{"task", Takes::one, "", "What to do. Piped input is added to it"},
+           {"-c,--continue", Takes::none, "", "Go on with the latest session of this folder"},
+           {"--resume", Takes::one, "ID", "Go on with that session; the start of its id will do"},
+           {"--fork", Takes::one, "ID", "Go on in a new branch of that session"},
+           {"--turn", Takes::one, "N", "With --fork: branch off after this turn"},
+           {"--no-stdin", Takes::none, "", "Do not read stdin, for input or for approvals"},
+           kJsonFlag}};
+}
+
+}  // namespace rein

@@ -1,0 +1,25 @@
+// Which turns `rein diff` and `rein undo` are about.
+#pragma once
+
+#include "frontends/command.hpp"
+#include "seams/snapshots.hpp"
+
+namespace rein {
+
+inline constexpr Option kSessionOption{"--session", Takes::one, "ID",
+                                       "The session; by default this folder's latest"};
+
+struct ChosenTurns {
+  TurnChoice choice;
+  // Set if the flags name a session or a turn, or `by_session` is.
+  std::string session;
+  int first_turn = 0;
+};
+
+/// With --turn N, that turn and all after it. Otherwise the last.
+Task<Result<ChosenTurns>> choose_turns(const Invoked& invoked, bool by_session);
+
+/// Such as "turns 2 to 4 of session 3f9c0a1b2d4e5f60 (2027-01-02 13:05)". There must be some.
+std::string turns_text(const std::vector<RecordedTurn>& turns);
+
+}  // namespace rein

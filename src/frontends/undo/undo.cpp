@@ -1,0 +1,166 @@
+// rein undo, and redo.
+#include <termios.h>
+#include <unistd.h>
+
+#include "async/clock.hpp"
+#include "base/text.hpp"
+#include "frontends/headless/approval_prompt.hpp"
+#include "frontends/terminal_text.hpp"
+#include "frontends/undo/commands.hpp"
+#include "frontends/undo/turns.hpp"
+#include "io/descriptor.hpp"
+#include "session/history.hpp"
+
+namespace rein {
+namespace {
+
+using Action = FileStep::Action;
+
+constexpr Option kYes{"-y,--yes", Takes::none, "", "Do not ask first"};
+constexpr Option kDryRun{"--dry-run", Takes::none, "", "Only show what it would do"};
+/// Past this many paths, those that go as planned are only counted.
+constexpr std::size_t kMostListed = 200;
+
+std::string line_for(const FileStep& step) {
+  return formatted("  {:<8}{}{}\n", name_of(step.action), inert_line(step.path, 4096),
+                   step.reason.empty() ? "" : formatted(" ({})", step.reason));
+}
+
+std::string plan_text(const Rewind& rewind, std::string_view verb, bool lists_all) {
+  std::string text;
+  if (!rewind.turns.empty())
+    text = formatted("{} the files of {}:\n", verb, turns_text(rewind.turns));
+  std::size_t plain = 0;
+  for (const auto& step : rewind.steps) {
+    if (lists_all || !step.reason.empty() || ++plain <= kMostListed) text += line_for(step);
+  }
+  if (plain > kMostListed)
+    text += formatted("  and {} more, which --dry-run lists\n", plain - kMostListed);
+  for (const auto& note : rewind.notes) text += note + '\n';
+  return text;
+}
+
+/// Shows the plan, and says whether to carry it out.
+Task<Result<bool>> is_agreed(const Invoked& invoked, std::string plan) {
+  if (const auto printed = co_await invoked.print(std::move(plan)); !printed)
+    co_return fail("OUTPUT", "{} Nothing was changed.", printed.error().message);
+  if (invoked.arguments.has(kDryRun.name)) co_return false;
+  if (invoked.arguments.has("--yes")) co_return true;
+  if (!has_user_at_terminal())
+    co_return fail(kBadConfig, "Nothing was changed. To go ahead, add --yes.");
+  ::tcflush(STDIN_FILENO, TCIFLUSH);
+  std::ignore = co_await write_all(STDERR_FILENO, "Go ahead? [y/N] ", invoked.stops.interrupt);
+  const auto answer =
+      lowered(trimmed((co_await read_some(STDIN_FILENO, invoked.stops.interrupt)).value_or("")));
+  if (answer != "y" && answer != "yes") tell("Nothing was changed.");
+  co_return answer == "y" || answer == "yes";
+}
+
+/// Prints only what did not go as the plan said.
+Task<Result<ExitCode>> carry_out(const Invoked& invoked, Rewind& rewind, std::string closing) {
+  const auto done = co_await rewind.apply();
+  if (!done) co_return fail(done.error());
+  std::string text;
+  std::map<Action, std::size_t> counts;
+  for (const auto& [planned, step] : std::views::zip(rewind.steps, *done)) {
+    if (step.action != planned.action) text += line_for(step);
+    ++counts[step.action];
+  }
+  if (!text.empty()) text = "Not as planned:\n" + text;
+  const auto changed = counts[Action::restore] + counts[Action::create] + counts[Action::remove];
+  if (!done->empty())
+    text +=
+        formatted("Changed {}, and left {}. ", counted(changed, "path"), done->size() - changed);
+  std::ignore = co_await invoked.print(std::string(trimmed(text + closing)) + '\n');
+  if (counts[Action::fail] == 0) co_return ExitCode::done;
+  co_return fail("RESTORE", "{} could not be changed. Mend the cause, and run this again.",
+                 counted(counts[Action::fail], "path"));
+}
+
+Task<Result<ExitCode>> undo(Invoked& invoked) {
+  const auto& arguments = invoked.arguments;
+  if (const auto one = arguments.at_most_one_of({"--files", "--conversation", "--both"}); !one)
+    co_return fail(one.error());
+  const bool forks = arguments.has("--conversation") || arguments.has("--both");
+  auto chosen = co_await choose_turns(invoked, forks);
+  if (!chosen) co_return fail(chosen.error());
+  if (arguments.has("--conversation")) chosen->choice.turns.emplace();
+  const auto rewind = co_await invoked.service<Snapshots>().plan_undo(chosen->choice);
+  if (!rewind) co_return fail(rewind.error());
+
+  auto plan = plan_text(**rewind, "Take back", arguments.has(kDryRun.name));
+  if (!forks && (*rewind)->turns.empty()) {
+    co_return done_after(co_await invoked.print(formatted(
+        "{}There is nothing to undo: no change in {} is on record.\n", plan, chosen->choice.cwd)));
+  }
+  if (forks) {
+    plan +=
+        formatted("Take the conversation of session {} back to before turn {}, in a new session.\n",
+                  chosen->session, chosen->first_turn);
+  }
+  const auto agreed = co_await is_agreed(invoked, std::move(plan));
+  if (!agreed || !*agreed) co_return agreed.transform([](bool) { return ExitCode::done; });
+
+  std::string closing = "To reverse this: rein redo";
+  if (forks) {
+    const auto fork =
+        co_await fork_session(invoked.service<SessionStore>(),
+                              {chosen->session, chosen->first_turn - 1, SystemClock().now()});
+    if (!fork) co_return fail(fork.error());
+    (*rewind)->fork = *fork;
+    closing = formatted("--continue now goes on with session {}. {}", *fork, closing);
+  }
+  co_return co_await carry_out(invoked, **rewind, std::move(closing));
+}
+
+Task<Result<ExitCode>> redo(Invoked& invoked) {
+  auto& store = invoked.service<SessionStore>();
+  const auto rewind = co_await invoked.service<Snapshots>().plan_redo(invoked.folder);
+  if (!rewind) co_return fail(rewind.error());
+  const auto& fork_id = (*rewind)->fork;
+  auto plan = plan_text(**rewind, "Bring back", invoked.arguments.has(kDryRun.name));
+  if (fork_id.empty() && (*rewind)->turns.empty())
+    co_return done_after(co_await invoked.print("There is nothing to redo in this folder.\n"));
+
+  const auto fork =
+      fork_id.empty() ? fail(kSessionNotFound, "") : co_await claim_session(store, fork_id);
+  // With its parent deleted, the fork is the only copy of their history.
+  const bool drops_fork =
+      fork && !fork->state.has_own_events() && co_await store.open(fork->header.parent);
+  if (drops_fork) {
+    plan += formatted("Go back to the conversation of session {}.\n", fork->header.parent);
+  } else if (!fork_id.empty()) {
+    plan +=
+        formatted("The conversation stays as it is, since session {} has been used or deleted.{}\n",
+                  fork_id, fork ? " For the earlier one: --resume " + fork->header.parent : "");
+  }
+  const auto agreed = co_await is_agreed(invoked, std::move(plan));
+  if (!agreed || !*agreed) co_return agreed.transform([](bool) { return ExitCode::done; });
+  if (const auto dropped = drops_fork ? co_await fork->claim->remove() : Result<>(); !dropped)
+    co_return fail(dropped.error());
+  co_return co_await carry_out(invoked, **rewind, "Redone.");
+}
+
+}  // namespace
+
+Subcommand undo_command() {
+  return {"undo",
+          "Take back what the last turn changed in this folder",
+          &undo,
+          Setup::services,
+          {Snapshots::kService, SessionStore::kService},
+          {{"--files", Takes::none, "", "The files and not the conversation, as is the default"},
+           {"--conversation", Takes::none, "", "The conversation and not the files"},
+           {"--both", Takes::none, "", "The files and the conversation"},
+           {"--turn", Takes::one, "N", "Take back turn N and all after it"},
+           kSessionOption,
+           kYes,
+           kDryRun}};
+}
+
+Subcommand redo_command() {
+  return {"redo",          "Reverse the last undo in this folder",        &redo,
+          Setup::services, {Snapshots::kService, SessionStore::kService}, {kYes, kDryRun}};
+}
+
+}  // namespace rein

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/request.hpp"
+#include "seams/replays.hpp"
+
+namespace rein {
+
+/// Compares the requests of a run, one after another, with those of a recording. The message about
+/// the environment is passed over, since it holds the date and describes the machine.
+class Comparison {
+ public:
+  /// Where the recording names the folder `from`, the run is expected to name `to`.
+  Comparison(std::string from, std::string to) : from_(std::move(from)), to_(std::move(to)) {}
+
+  std::string relocated(std::string_view recorded) const;
+  /// The difference has no turn or step yet.
+  std::optional<Difference> compare(const Request& recorded, const Request& now);
+
+ private:
+  std::optional<Difference> compare_text(std::string where, std::string_view recorded,
+                                         std::string_view now) const;
+  std::optional<Difference> compare_headers(const RequestHeader& recorded,
+                                            const RequestHeader& now) const;
+
+  std::string from_;
+  std::string to_;
+  /// The pairs that were equal last time, so that a step costs only its new messages.
+  std::vector<std::pair<MessagePtr, MessagePtr>> equal_;
+};
+
+}  // namespace rein

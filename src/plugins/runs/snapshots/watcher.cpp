@@ -1,0 +1,209 @@
+#include "plugins/runs/snapshots/watcher.hpp"
+
+#include <deque>
+
+#include "async/offload.hpp"
+#include "base/paths.hpp"
+#include "plugins/runs/snapshots/recorder.hpp"
+#include "seams/fs.hpp"
+#include "seams/tools.hpp"
+#include "session/audit_events.hpp"
+
+namespace rein {
+namespace {
+
+/// By then the turn's first request is on its way.
+constexpr Duration kFirstLookDelay{30};
+constexpr Duration kLifeInterval{250};
+
+bool is_command(const ToolCall& call) {
+  return call.effect == Effect::anything || call.effect == Effect::waits;
+}
+
+/// Gives one agent's recorder its work in order, on another thread. A look overlaps with whatever
+/// the loop waits for anyway: the model's reply, or the log's sync.
+class Watch : public std::enable_shared_from_this<Watch> {
+ public:
+  Watch(Scope& scope, const SnapshotSettings& settings, Agent& agent)
+      : scope_(scope),
+        agent_(&agent),
+        stop_(scope.stop()),
+        recorder_(settings, agent.options().cwd, stop_.stop()) {}
+
+  void hear(const Event& event) {
+    if (const auto start = event.as<TurnStart>()) {
+      is_fresh_ = false;
+      turn_ = {agent_->session().id(), start->turn, event.time()};
+      first_look_.emplace(kFirstLookDelay, [this] {
+        if (!stop_.stop().requested() && turn_) prepare();
+      });
+    }
+    if (event.type() == TurnEnd::kType) first_look_.reset();
+    // Either means a wait, in which the user may edit.
+    if (event.type() == AssistantMessage::kType || event.type() == ApprovalDecided::kType)
+      is_fresh_ = false;
+  }
+
+  /// Starts a look, unless nothing can have changed since the last.
+  void prepare() {
+    if (!std::exchange(is_fresh_, true)) enqueue([this] { recorder_.catch_up(); });
+  }
+
+  Task<> before_write(std::string path) {
+    enqueue([this, path = std::move(path)] { recorder_.before_write(path); });
+    co_await settled({});
+  }
+
+  Task<Result<ToolOutput>> around(ToolCall& call, Next<ToolOutput> next) {
+    if (is_command(call)) {
+      prepare();
+      if (!co_await settled(call.stop)) co_return co_await std::move(next)();
+      recorder_.before_command();
+      keep_showing_life();
+    }
+    auto output = co_await std::move(next)();
+    life_.reset();
+    is_fresh_ = is_command(call);
+    if (call.effect == Effect::writes_a_file || is_command(call)) {
+      enqueue([this] { seen_ = recorder_.after_call(); });
+      last_after_call_ = enqueued_;
+    }
+    if (call.stop.requested()) co_await calls_recorded();  // So that it is part of this turn.
+    co_return output;
+  }
+
+  /// A request waits for this, so that what the user edits during it is never taken for a call's.
+  Task<> calls_recorded() {
+    co_await worked_.until([this] { return done_ >= last_after_call_; });
+  }
+
+  void leave() {
+    agent_ = nullptr;
+    first_look_.reset();
+    stop_.request({.kind = StopCause::kDisposed});
+  }
+
+ private:
+  Task<bool> settled(Stop stop) {
+    return worked_.until([this] { return done_ == enqueued_; }, std::move(stop));
+  }
+
+  void keep_showing_life() {
+    life_.emplace(kLifeInterval, [this] {
+      recorder_.show_life();
+      keep_showing_life();
+    });
+  }
+
+  void enqueue(Callback job) {
+    jobs_.emplace_back(
+        [this, turn = std::exchange(turn_, std::nullopt), job = std::move(job)]() mutable {
+          if (turn) recorder_.begin_turn(*turn);
+          job();
+        });
+    if (enqueued_++ == done_) scope_.spawn(work(shared_from_this()));
+  }
+
+  Task<> work([[maybe_unused]] std::shared_ptr<Watch> self) {
+    while (!jobs_.empty()) {
+      const auto worked = co_await offload([job = &jobs_.front()] { return (*job)(), Result<>(); });
+      if (!worked) scope_.report(worked.error());
+      const auto seen = std::exchange(seen_, std::nullopt);
+      if (seen && !stop_.stop().requested()) agent_->session().append(*seen);
+      jobs_.pop_front();
+      ++done_;
+      worked_.notify();
+    }
+  }
+
+  Scope& scope_;
+  Agent* agent_;
+  StopSource stop_;
+  Recorder recorder_;
+  /// A turn that the recorder has not been told of.
+  std::optional<RecordedTurn> turn_;
+  std::optional<FilesChanged> seen_;
+  bool is_fresh_ = false;
+  std::deque<Callback> jobs_;
+  std::size_t enqueued_ = 0;
+  std::size_t done_ = 0;
+  std::size_t last_after_call_ = 0;
+  Condition worked_;
+  std::optional<Timer> first_look_;
+  std::optional<Timer> life_;
+};
+
+class Watches {
+ public:
+  Watches(Scope& scope, const SnapshotSettings& settings) : settings_(settings) {
+    scope.on(kAgentCreated, [this, &scope](Agent& agent) {
+      watches_[agent.session().id()] = std::make_shared<Watch>(scope, settings_, agent);
+    });
+    scope.on(kAgentDisposed, [this](Agent& agent) {
+      if (const auto node = watches_.extract(agent.session().id())) node.mapped()->leave();
+    });
+    scope.on(kSessionEvent, [this](const Logged& logged) {
+      if (logged.event.type() == AssistantChunk::kType) return;
+      if (const auto watch = of(logged.session)) watch->hear(logged.event);
+    });
+    scope.on(kSessionFlush, std::bind_front(&Watches::before_sync, this));
+    scope.on(kPreStep, std::bind_front(&Watches::tell_of_rewinds, this));
+    scope.on(kToolGuard, std::bind_front(&Watches::look_ahead, this), Phase::last);
+    scope.on(kToolExecute, std::bind_front(&Watches::around, this), Phase::last);
+    for (const auto* event : {&kWriteIntent, &kEditIntent})
+      scope.on(*event, std::bind_front(&Watches::before_write, this), Phase::first);
+  }
+
+ private:
+  std::shared_ptr<Watch> of(const Session& session) const {
+    const auto found = watches_.find(session.id());
+    return found == watches_.end() ? nullptr : found->second;
+  }
+
+  Task<Result<>> before_sync(Session& session) const {
+    if (const auto watch = of(session)) co_await watch->calls_recorded();
+    co_return {};
+  }
+
+  Task<Result<>> look_ahead(const ToolCall& call) const {
+    if (const auto watch = of(call.agent.session()); watch && is_command(call)) watch->prepare();
+    co_return {};
+  }
+
+  Task<Result<ToolOutput>> around(ToolCall& call, Next<ToolOutput> next) const {
+    const auto watch = of(call.agent.session());
+    co_return co_await (watch ? watch->around(call, std::move(next)) : std::move(next)());
+  }
+
+  Task<Result<WriteCondition>> before_write(const FileAccess& access,
+                                            Next<WriteCondition> next) const {
+    auto condition = co_await std::move(next)();
+    if (const auto watch = of(access.agent.session()); watch && condition)
+      co_await watch->before_write(access.file.path);
+    co_return condition;
+  }
+
+  /// The model would otherwise go on as if its changes were still there.
+  Task<Result<StepEntry>> tell_of_rewinds(const StepContext& step, Next<StepEntry> next) const {
+    auto entry = co_await std::move(next)();
+    if (!entry || entry->messages.empty() || step.id.turn == 1 || step.id.step > 1) co_return entry;
+    const auto notice =
+        co_await offload([&, cwd = step.agent.options().cwd, id = step.agent.session().id()] {
+          return Result<std::string>(take_notice(Shelf::path_for(settings_, real_path(cwd)), id));
+        });
+    if (!notice.value_or("").empty())
+      entry->messages.insert(entry->messages.begin(), plugin_message("snapshots", *notice));
+    co_return entry;
+  }
+
+  const SnapshotSettings& settings_;
+  std::map<std::string, std::shared_ptr<Watch>> watches_;
+};
+
+}  // namespace
+
+void watch_agents(Scope& scope, const SnapshotSettings& settings) {
+  scope.own<Watches>(scope, settings);
+}
+
+}  // namespace rein

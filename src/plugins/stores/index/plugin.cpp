@@ -1,0 +1,208 @@
+#include "plugins/stores/index/plugin.hpp"
+
+#include <unordered_set>
+
+#include "async/offload.hpp"
+#include "base/environment.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "plugins/stores/index/catch_up.hpp"
+
+namespace rein {
+namespace {
+
+/// Past this, starting again is quicker than erasing sessions word by word.
+constexpr std::size_t kMostErased = 200;
+constexpr std::int64_t kBytesWorthANotice = 5'000'000;
+constexpr std::string_view kStartOver = kBadDatabase;
+
+/// The index and the store, as one call finds them.
+struct View {
+  std::optional<IndexFile> file;
+  IndexFile::KnownById known;
+  std::vector<StoredSession> sessions;
+
+  const IndexFile::Known& known_of(const StoredSession& session) const {
+    static const IndexFile::Known kNothing;
+    const auto found = known.find(session.id);
+    return found == known.end() ? kNothing : found->second;
+  }
+};
+
+class Index final : public SessionIndex {
+ public:
+  Index(Scope& scope, SessionStore& store, std::filesystem::path path)
+      : scope_(scope), store_(store), path_(std::move(path)) {}
+
+  Task<Result<Newest<SessionSummary>>> list(IndexQuery query) override {
+    co_return co_await rebuilding([&] { return list_once(query); });
+  }
+
+  Task<Result<Newest<SearchHit>>> search(std::string words, IndexQuery query) override {
+    const auto terms = terms_of(words);
+    if (terms.empty())
+      co_return fail(kBadConfig, "There is nothing to search for. Give words or numbers.");
+    co_return co_await rebuilding([&] { return search_once(terms, query); });
+  }
+
+  Task<Result<std::int64_t>> tidy() override {
+    if (bytes_under(path_) == 0) co_return 0;
+    // If it cannot be changed, as on a full disk, it can still be deleted.
+    if (!co_await look("", false)) remove_database(path_);
+    co_return bytes_under(path_);
+  }
+
+ private:
+  template <class Attempt>
+  std::invoke_result_t<Attempt&> rebuilding(Attempt attempt) {
+    auto result = co_await attempt();
+    if (!result && result.error().code == kStartOver) {
+      remove_database(path_);
+      result = co_await attempt();
+    }
+    // SQLite's words are a clause, where the store's are sentences.
+    if (result || result.error().message.ends_with('.')) co_return result;
+    co_return fail(result.error().code, "The index {} cannot be used: {}. It is only a cache.",
+                   path_.string(), result.error().message);
+  }
+
+  Task<> open(View& view, bool with_summaries, Result<>& opened) const {
+    opened = co_await offload([&] {
+      return IndexFile::open(path_)
+          .and_then([&](IndexFile file) {
+            return view.file.emplace(std::move(file)).known(with_summaries);
+          })
+          .transform([&](IndexFile::KnownById known) { view.known = std::move(known); });
+    });
+  }
+
+  Task<Result<View>> look(std::string cwd, bool with_summaries) {
+    View view;
+    Result<> opened;
+    TaskGroup opening;
+    opening.spawn(open(view, with_summaries, opened));
+    auto sessions = co_await store_.list({.cwd = cwd});
+    co_await opening.drain();
+    if (!opened || !sessions) co_return fail(opened ? sessions.error() : opened.error());
+    view.sessions = std::move(*sessions);
+    if (const auto erased = cwd.empty() ? co_await erase_gone(view) : Result<>(); !erased)
+      co_return fail(erased.error());
+    co_return view;
+  }
+
+  static Task<Result<>> erase_gone(View& view) {
+    const auto is_known = [&](const auto& session) { return view.known.contains(session.id); };
+    if (std::cmp_equal(std::ranges::count_if(view.sessions, is_known), view.known.size()))
+      co_return {};
+    std::unordered_set<std::string_view> present;
+    for (const auto& session : view.sessions) present.insert(session.id);
+    std::vector<std::int64_t> gone;
+    for (const auto& [id, known] : view.known) {
+      if (!present.contains(id)) gone.push_back(known.number);
+    }
+    if (gone.size() > kMostErased) co_return fail(kStartOver, "many sessions are gone");
+    co_return co_await offload([&] { return view.file.value().erase(gone); });
+  }
+
+  /// Replaces each of `summaries` that is out of date.
+  Task<Result<>> refresh(View& view, std::vector<SessionSummary*> summaries, Stop stop) {
+    std::vector<SessionSummary> fresh;
+    for (auto* summary : summaries) {
+      if (view.known_of(summary->stored).summarised == revision_of(summary->stored)) continue;
+      if (stop.requested()) co_return fail(kAborted, "{}", stop.cause().reason);
+      *summary = co_await summarise(store_, summary->stored);
+      if (summary->status != "unreadable") fresh.push_back(*summary);
+    }
+    if (fresh.empty()) co_return {};
+    co_return co_await offload([&] { return view.file.value().store(fresh); });
+  }
+
+  Task<Result<Newest<SessionSummary>>> list_once(const IndexQuery& query) {
+    auto view = co_await look(query.cwd, true);
+    if (!view) co_return fail(view.error());
+    Newest<SessionSummary> newest{.total = view->sessions.size()};
+    newest.items.resize(std::min(query.limit, newest.total));
+    std::vector<SessionSummary*> summaries;
+    for (auto [summary, session] : std::views::zip(newest.items, view->sessions)) {
+      summary = view->known_of(session).summary;
+      summary.stored = std::move(session);
+      summaries.push_back(&summary);
+    }
+    co_return (co_await refresh(*view, std::move(summaries), query.stop)).transform([&] {
+      return std::move(newest);
+    });
+  }
+
+  Task<Result<>> catch_up(View& view, Stop stop) {
+    std::vector<StoredSession> stale;
+    std::int64_t new_bytes = 0;
+    for (const auto& session : std::views::reverse(view.sessions)) {
+      const auto indexed = view.known_of(session).indexed;
+      if (indexed != revision_of(session)) stale.push_back(session);
+      if (indexed == 0) new_bytes += session.bytes;
+    }
+    if (stale.empty()) co_return {};
+    if (new_bytes > kBytesWorthANotice) {
+      scope_.report({.message = formatted("Reading {} first. The next search will be quick.",
+                                          counted(stale.size(), "session"))});
+    }
+    auto& file = view.file.value();
+    if (auto added = co_await index_texts(store_, file, std::move(stale), std::move(stop)); !added)
+      co_return added;
+    co_return (co_await offload([&] { return file.known(false); })).transform([&](auto known) {
+      view.known = std::move(known);
+    });
+  }
+
+  static Result<Newest<SearchHit>> hits_in(View& view, const std::vector<Term>& terms,
+                                           std::size_t limit) {
+    auto& file = view.file.value();
+    const auto matches = file.find(terms);
+    if (!matches) return fail(matches.error());
+    Newest<SearchHit> newest;
+    for (const auto& session : view.sessions) {
+      const auto found = matches->find(view.known_of(session).number);
+      if (found == matches->end() || ++newest.total > limit) continue;
+      auto hit = found->second;
+      auto summary = file.describe(found->first, terms, hit).and_then([&] {
+        return file.summary_of(session.id);
+      });
+      if (!summary) return fail(summary.error());
+      hit.session = std::move(*summary);
+      hit.session.stored = session;
+      newest.items.push_back(std::move(hit));
+    }
+    return newest;
+  }
+
+  Task<Result<Newest<SearchHit>>> search_once(const std::vector<Term>& terms,
+                                              const IndexQuery& query) {
+    auto view = co_await look(query.cwd, false);
+    const auto current = view ? co_await catch_up(*view, query.stop) : fail(view.error());
+    if (!current) co_return fail(current.error());
+    auto newest = co_await offload([&] { return hits_in(*view, terms, query.limit); });
+    if (!newest) co_return newest;
+    std::vector<SessionSummary*> summaries;
+    for (auto& hit : newest->items) summaries.push_back(&hit.session);
+    co_return (co_await refresh(*view, std::move(summaries), query.stop)).and_then([&] {
+      return std::move(newest);
+    });
+  }
+
+  Scope& scope_;
+  SessionStore& store_;
+  std::filesystem::path path_;
+};
+
+Result<std::unique_ptr<SessionIndex>> apply(Scope& scope, Empty /*config*/, SessionStore& store) {
+  const auto home = rein_home();
+  if (!home) return fail(home.error());
+  return std::make_unique<Index>(scope, store,
+                                 *home / "index" / (sha256(store.name()).substr(0, 16) + ".db"));
+}
+
+}  // namespace
+
+Plugin session_index_plugin() { return make_plugin("session-index", &apply); }
+
+}  // namespace rein

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "session/header.hpp"
+#include "session/progress.hpp"
+#include "session/queued_input.hpp"
+#include "session/surface.hpp"
+
+namespace rein {
+
+/// All that it takes to go on with a session: the fold of its events. A live session, a resumed one
+/// and one that is only checked go through this same code. As JSON, it is a checkpoint.
+class SessionState {
+ public:
+  SessionState() = default;
+  explicit SessionState(const SessionHeader& header)
+      : seed_length_(header.seed_length), cwd_(header.cwd) {}
+
+  /// Changes nothing if the event would make a log that cannot be loaded, or a history that a
+  /// provider would refuse. The error is a clause that says why.
+  Result<> apply(const Event& event);
+
+  Seq next_seq() const { return next_seq_; }
+  /// False for a fork or an import that has not run yet.
+  bool has_own_events() const { return next_seq_ > seed_length_; }
+  const Surface& surface() const { return surface_; }
+  const Progress& progress() const { return progress_; }
+  const QueuedInput& queued() const { return queued_; }
+  /// Where it last ran.
+  const std::string& cwd() const { return cwd_; }
+  /// From the first prompt.
+  const std::string& title() const { return title_; }
+  /// How the last turn that ended did.
+  std::optional<EndKind> last_end() const { return last_end_; }
+
+  /// How a plugin's state outlives a restart. Of the events of a type that has a `state_key`, the
+  /// last for each key is kept. This gives those from `first` on.
+  template <EventData T>
+  std::vector<T> facts(Seq first = 0) const {
+    std::vector<T> found;
+    for (const auto* data : facts_of(T::kType, first)) {
+      if (auto fact = from_json<T>(*data, UnknownKeys::ignore)) found.push_back(std::move(*fact));
+    }
+    return found;
+  }
+
+  static void describe(Fields<SessionState>& fields);
+
+ private:
+  struct Fact {
+    Seq seq = 0;
+    Json data;
+
+    static void describe(Fields<Fact>& fields);
+  };
+
+  std::vector<const Json*> facts_of(std::string_view type, Seq first) const;
+  void take_title(const Event& event);
+
+  Seq seed_length_ = 0;
+  std::string cwd_;
+  Seq next_seq_ = 0;
+  Surface surface_;
+  Progress progress_;
+  QueuedInput queued_;
+  std::string title_;
+  std::optional<EndKind> last_end_;
+  /// By type, then by key.
+  std::map<std::string, std::map<std::string, Fact>> facts_;
+};
+
+}  // namespace rein
