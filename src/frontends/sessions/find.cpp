@@ -26,8 +26,8 @@ Result<IndexQuery> query_of(const Invoked& invoked, bool is_all_by_default) {
       });
 }
 
-JsonObject json_of(const SessionSummary& session) {
-  JsonObject json(12);
+JsonObject json_of(const SessionSummary& session, boost::json::storage_ptr memory) {
+  JsonObject json(12, std::move(memory));
   json.emplace("sessionId", session.stored.id);
   json.emplace("title", session.title);
   json.emplace("cwd", session.cwd);
@@ -39,8 +39,8 @@ JsonObject json_of(const SessionSummary& session) {
   return json;
 }
 
-JsonObject json_of(const SearchHit& hit) {
-  auto json = json_of(hit.session);
+JsonObject json_of(const SearchHit& hit, boost::json::storage_ptr memory) {
+  auto json = json_of(hit.session, std::move(memory));
   json.insert({{"matches", hit.matches},
                {"seq", hit.seq},
                {"turn", hit.turn},
@@ -68,8 +68,11 @@ Task<Result<ExitCode>> print_found(const Invoked& invoked, Result<Newest<T>> fou
   if (!found) co_return fail(found.error());
   const bool as_json = invoked.wants_json();
   std::string text;
-  for (const auto& item : found->items)
-    text += as_json ? json_text(json_of(item)) + '\n' : lines_of(item);
+  for (const auto& item : found->items) {
+    std::array<unsigned char, 2048> room;
+    boost::json::monotonic_resource memory(room.data(), room.size());
+    text += as_json ? json_text(json_of(item, &memory)) + '\n' : lines_of(item);
+  }
   const auto printed = co_await invoked.print(std::move(text));
   if (found->total == 0 && !as_json) tell("No session was found.");
   if (printed && found->total > found->items.size())

@@ -6,8 +6,8 @@
 
 #include "base/paths.hpp"
 #include "base/quantities.hpp"
+#include "base/work_list.hpp"
 #include "plugins/runs/snapshots/ignore_rules.hpp"
-#include "plugins/runs/snapshots/work_list.hpp"
 
 namespace rein {
 namespace {

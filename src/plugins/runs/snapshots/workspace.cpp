@@ -4,7 +4,7 @@
 
 #include "base/compression.hpp"
 #include "base/paths.hpp"
-#include "plugins/runs/snapshots/work_list.hpp"
+#include "base/work_list.hpp"
 
 namespace rein {
 namespace {

@@ -1,18 +1,16 @@
 #include "plugins/stores/files/file_store.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <unordered_map>
+#include <cstring>
 
 #include "async/offload.hpp"
-#include "async/task_group.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "plugins/stores/files/file_reader.hpp"
 #include "plugins/stores/files/file_writer.hpp"
+#include "plugins/stores/files/listing.hpp"
 
 namespace rein {
 namespace {
@@ -21,12 +19,6 @@ using Path = std::filesystem::path;
 
 /// A folder this new may be one that a session is just starting in.
 constexpr std::chrono::hours kOldEnoughToTidy{1};
-constexpr std::size_t kManySessions = 1000;
-
-struct Found {
-  StoredSession session;
-  std::string project;
-};
 
 bool is_old(const Path& path) {
   std::error_code error;
@@ -41,8 +33,7 @@ class FileStore final : public SessionStore {
   std::string name() const override { return formatted("{} ({})", root_.string(), format_.name); }
 
   std::unique_ptr<LogWriter> create(SessionHeader header, Seq whole_at) override {
-    const auto& project = projects_[header.id] = folder_key(header.cwd);
-    SessionFiles files{root_ / project / header.id, &format_};
+    SessionFiles files{root_ / folder_key(header.cwd) / header.id, &format_};
     return create_log(std::move(files), std::move(header), whole_at);
   }
 
@@ -59,24 +50,10 @@ class FileStore final : public SessionStore {
   }
 
   Task<Result<std::vector<StoredSession>>> list(SessionFilter filter) override {
-    auto found = co_await offload([&] { return candidates(filter); });
-    if (!found) co_return fail(found.error());
-    const auto half = found->size() < kManySessions ? 0 : found->size() / 2;
-    TaskGroup other;
-    if (half > 0) other.spawn(measure(std::span(*found).first(half)));
-    co_await measure(std::span(*found).subspan(half));
-    co_await other.drain();
-
-    std::vector<StoredSession> sessions;
-    projects_.reserve(found->size());
-    for (auto& [session, project] : *found) {
-      if (session.bytes < 0) continue;
-      projects_[session.id] = std::move(project);
-      sessions.push_back(std::move(session));
-    }
-    std::ranges::sort(sessions, std::greater(),
-                      [](const auto& each) { return std::tie(each.updated_at, each.id); });
-    co_return sessions;
+    auto listing = co_await offload([&] { return list_sessions(root_, format_, filter); });
+    if (!listing) co_return fail(listing.error());
+    last_listed_ = std::move(listing->ids_by_project);
+    co_return std::move(listing->sessions);
   }
 
   Task<Result<std::int64_t>> tidy() override {
@@ -102,8 +79,11 @@ class FileStore final : public SessionStore {
 
  private:
   std::string hint_for(const std::string& id) const {
-    const auto found = projects_.find(id);
-    return found == projects_.end() ? "" : found->second;
+    const auto wanted = '/' + id + '/';
+    for (const auto& [project, ids] : last_listed_) {
+      if (::memmem(ids.data(), ids.size(), wanted.data(), wanted.size())) return project;
+    }
+    return "";
   }
 
   SessionFiles other_format(const Path& folder) const {
@@ -126,61 +106,10 @@ class FileStore final : public SessionStore {
                 remedy);
   }
 
-  Result<std::vector<Found>> candidates(const SessionFilter& filter) const {
-    auto projects = filter.cwd.empty() ? names_in(root_) : std::vector{folder_key(filter.cwd)};
-    std::vector<Found> found;
-    for (const auto& project : projects.value_or(std::vector<std::string>())) {
-      auto ids = names_in(root_ / project);
-      if (!ids) projects = projects.and_then([&](auto&) { return ids; });
-      for (auto& id : std::move(ids).value_or(std::vector<std::string>())) {
-        if (id.starts_with(filter.id_prefix)) found.push_back({{.id = std::move(id)}, project});
-      }
-      if (!projects) break;
-    }
-    if (projects) return found;
-    return fail(kStorageFailed, "The sessions in {} cannot be listed: {}.", root_.string(),
-                errno_text(projects.error()));
-  }
-
-  /// What is not a folder has no names in it.
-  static SystemResult<std::vector<std::string>> names_in(const Path& folder) {
-    auto names = File::open(folder, O_RDONLY | O_DIRECTORY).and_then(rein::names_in);
-    if (!names && (names.error() == ENOENT || names.error() == ENOTDIR)) return {};
-    return names;
-  }
-
-  /// Fills in the time and the size, which is -1 for a folder with no log.
-  Task<> measure(std::span<Found> found) const {
-    std::ignore = co_await offload([&] {
-      File project;
-      const std::string* opened = nullptr;
-      for (auto& [session, name] : found) {
-        if (!opened || *opened != name) project = File::open(root_ / name, O_PATH).value_or(File());
-        opened = &name;
-        const auto log = (session.id + '/').append(format_.file_name);
-        if (!add_file(session, project, log))
-          session.bytes = -1;
-        else if (format_.has_journal)
-          add_file(session, project, log + "-wal");
-      }
-      return Result<>();
-    });
-  }
-
-  static bool add_file(StoredSession& session, const File& folder, const std::string& name) {
-    struct stat status{};
-    if (::fstatat(folder.descriptor(), name.c_str(), &status, 0) != 0) return false;
-    const auto time = (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000);
-    // A mere reader leaves an empty journal.
-    if (status.st_size > 0) session.updated_at = std::max(session.updated_at, time);
-    session.bytes += status.st_size;
-    return true;
-  }
-
   Path root_;
   const LogFormat& format_;
-  /// Where each session was last seen, by id.
-  std::unordered_map<std::string, std::string> projects_;
+  /// So that opening each of many sessions does not look through every project.
+  Listing::IdsByProject last_listed_;
 };
 
 }  // namespace

@@ -19,14 +19,16 @@ constexpr const char* kSchema = R"(
   CREATE TABLE texts (key INTEGER PRIMARY KEY, turn, kind, text);
   CREATE VIRTUAL TABLE words USING fts5(
     text, content = '', columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
+  INSERT INTO words (words, rank) VALUES ('automerge', 12);
   INSERT INTO words (words, rank) VALUES ('secure-delete', 1))";
 
-SessionSummary summary_in(const Database::Row& row) {
-  return {.title = std::string(row.bytes(0)),
-          .cwd = std::string(row.bytes(1)),
-          .parent = std::string(row.bytes(2)),
-          .turns = row.number(3),
-          .status = std::string(row.bytes(4))};
+void take_summary(const Database::Row& row, SessionSummary& summary) {
+  if (row.number(5) != revision_of(summary.stored)) return;
+  summary.title = row.bytes(0);
+  summary.cwd = row.bytes(1);
+  summary.parent = row.bytes(2);
+  summary.turns = row.number(3);
+  summary.status = row.bytes(4);
 }
 
 }  // namespace
@@ -42,22 +44,36 @@ Result<IndexFile> IndexFile::open(const std::filesystem::path& path) {
   return IndexFile(std::move(*database));
 }
 
-Result<IndexFile::KnownById> IndexFile::known(bool with_summaries) {
-  KnownById known;
-  database_->for_each(
-      "SELECT title, cwd, parent, turns, status, id, number, summarised, indexed FROM sessions", {},
-      [&](const Database::Row& row) {
-        known.emplace(row.bytes(5), Known{row.number(6), row.number(7), row.number(8),
-                                          with_summaries ? summary_in(row) : SessionSummary()});
-      });
+Result<IndexFile::KnownById> IndexFile::known() {
+  KnownById known(
+      static_cast<std::size_t>(database_->number("SELECT count(*) FROM sessions").value_or(0)));
+  database_->for_each("SELECT id, number, indexed FROM sessions", {},
+                      [&](const Database::Row& row) {
+                        known.emplace(row.bytes(0), Known{row.number(1), row.number(2)});
+                      });
   return database_->outcome().transform([&] { return std::move(known); });
 }
 
-Result<SessionSummary> IndexFile::summary_of(const std::string& id) {
-  SessionSummary summary;
-  database_->for_each("SELECT title, cwd, parent, turns, status FROM sessions WHERE id = ?", {id},
-                      [&](const Database::Row& row) { summary = summary_in(row); });
-  return database_->outcome().transform([&] { return std::move(summary); });
+Result<> IndexFile::fill(const std::vector<SessionSummary*>& summaries) {
+  // A look-up costs as much as reading several rows in their order.
+  constexpr std::size_t kMostLookedUp = 500;
+  if (summaries.size() <= kMostLookedUp) {
+    for (auto* summary : summaries) {
+      database_->for_each(
+          "SELECT title, cwd, parent, turns, status, summarised FROM sessions WHERE id = ?",
+          {summary->stored.id}, [&](const Database::Row& row) { take_summary(row, *summary); });
+    }
+    return database_->outcome();
+  }
+  boost::unordered_flat_map<std::string_view, SessionSummary*, std::hash<std::string_view>> by_id(
+      summaries.size());
+  for (auto* summary : summaries) by_id.emplace(summary->stored.id, summary);
+  database_->for_each("SELECT title, cwd, parent, turns, status, summarised, id FROM sessions", {},
+                      [&](const Database::Row& row) {
+                        if (const auto found = by_id.find(row.bytes(6)); found != by_id.end())
+                          take_summary(row, *found->second);
+                      });
+  return database_->outcome();
 }
 
 Result<IndexFile::Reach> IndexFile::reach_of(const std::string& id) {
@@ -136,15 +152,15 @@ Result<> IndexFile::erase(const std::vector<std::int64_t>& numbers) {
   });
 }
 
-Result<std::unordered_map<std::int64_t, SearchHit>> IndexFile::find(
+Result<boost::unordered_flat_map<std::int64_t, IndexFile::Matches>> IndexFile::find(
     const std::vector<Term>& terms) {
-  std::unordered_map<std::int64_t, SearchHit> hits;
+  boost::unordered_flat_map<std::int64_t, Matches> hits;
   database_->for_each("SELECT rowid FROM words WHERE words MATCH ?", {match_expression(terms)},
                       [&](const Database::Row& row) {
                         const auto key = row.number(0);
                         auto& hit = hits[key / kKeysPerSession];
-                        ++hit.matches;
-                        hit.seq = std::max(hit.seq, key % kKeysPerSession);
+                        ++hit.count;
+                        hit.last = std::max(hit.last, key % kKeysPerSession);
                       });
   return database_->outcome().transform([&] { return std::move(hits); });
 }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "io/sqlite.hpp"
@@ -23,12 +23,16 @@ class IndexFile {
  public:
   struct Known {
     std::int64_t number = 0;
-    /// The revisions that its summary and its texts are of.
-    std::int64_t summarised = 0;
+    /// The revision that its texts are of.
     std::int64_t indexed = 0;
-    SessionSummary summary;
   };
-  using KnownById = std::unordered_map<std::string, Known>;
+  using KnownById = boost::unordered_flat_map<std::string, Known>;
+
+  /// The texts of one session that match.
+  struct Matches {
+    std::int64_t count = 0;
+    Seq last = 0;
+  };
 
   /// How far a session's texts go.
   struct Reach {
@@ -56,16 +60,17 @@ class IndexFile {
   /// A file that is damaged, or is another release's, gives `kBadDatabase`.
   static Result<IndexFile> open(const std::filesystem::path& path);
 
-  Result<KnownById> known(bool with_summaries);
-  Result<SessionSummary> summary_of(const std::string& id);
+  Result<KnownById> known();
+  /// Fills in each that it has for the revision of `stored`. The others keep an empty status.
+  Result<> fill(const std::vector<SessionSummary*>& summaries);
   Result<Reach> reach_of(const std::string& id);
   Result<> store(const std::vector<SessionSummary>& summaries);
   Result<> add(const std::vector<Addition>& additions);
   /// Leaves no trace of their texts in the file.
   Result<> erase(const std::vector<std::int64_t>& numbers);
 
-  /// By the number of each session that has any: how many texts match, and the last of them.
-  Result<std::unordered_map<std::int64_t, SearchHit>> find(const std::vector<Term>& terms);
+  /// By the number of each session that has any.
+  Result<boost::unordered_flat_map<std::int64_t, Matches>> find(const std::vector<Term>& terms);
   /// Fills in the hit's turn, kind and excerpt.
   Result<> describe(std::int64_t number, const std::vector<Term>& terms, SearchHit& hit);
 

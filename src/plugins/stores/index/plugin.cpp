@@ -13,8 +13,11 @@ namespace {
 
 /// Past this, starting again is quicker than erasing sessions word by word.
 constexpr std::size_t kMostErased = 200;
+constexpr int kReadersAtOnce = 4;
 constexpr std::int64_t kBytesWorthANotice = 5'000'000;
 constexpr std::string_view kStartOver = kBadDatabase;
+
+enum class Reads : std::uint8_t { nothing, known };
 
 /// The index and the store, as one call finds them.
 struct View {
@@ -48,7 +51,7 @@ class Index final : public SessionIndex {
   Task<Result<std::int64_t>> tidy() override {
     if (bytes_under(path_) == 0) co_return 0;
     // If it cannot be changed, as on a full disk, it can still be deleted.
-    if (!co_await look("", false)) remove_database(path_);
+    if (!co_await look("", Reads::known)) remove_database(path_);
     co_return bytes_under(path_);
   }
 
@@ -66,26 +69,29 @@ class Index final : public SessionIndex {
                    path_.string(), result.error().message);
   }
 
-  Task<> open(View& view, bool with_summaries, Result<>& opened) const {
+  Task<> open(View& view, Reads reads, Result<>& opened) const {
     opened = co_await offload([&] {
       return IndexFile::open(path_)
           .and_then([&](IndexFile file) {
-            return view.file.emplace(std::move(file)).known(with_summaries);
+            view.file.emplace(std::move(file));
+            return reads == Reads::known ? view.file->known() : IndexFile::KnownById();
           })
           .transform([&](IndexFile::KnownById known) { view.known = std::move(known); });
     });
   }
 
-  Task<Result<View>> look(std::string cwd, bool with_summaries) {
+  Task<Result<View>> look(std::string cwd, Reads reads) {
     View view;
     Result<> opened;
     TaskGroup opening;
-    opening.spawn(open(view, with_summaries, opened));
+    opening.spawn(open(view, reads, opened));
     auto sessions = co_await store_.list({.cwd = cwd});
     co_await opening.drain();
     if (!opened || !sessions) co_return fail(opened ? sessions.error() : opened.error());
     view.sessions = std::move(*sessions);
-    if (const auto erased = cwd.empty() ? co_await erase_gone(view) : Result<>(); !erased)
+    if (const auto erased =
+            cwd.empty() && !view.known.empty() ? co_await erase_gone(view) : Result<>();
+        !erased)
       co_return fail(erased.error());
     co_return view;
   }
@@ -104,31 +110,44 @@ class Index final : public SessionIndex {
     co_return co_await offload([&] { return view.file.value().erase(gone); });
   }
 
-  /// Replaces each of `summaries` that is out of date.
-  Task<Result<>> refresh(View& view, std::vector<SessionSummary*> summaries, Stop stop) {
-    std::vector<SessionSummary> fresh;
-    for (auto* summary : summaries) {
-      if (view.known_of(summary->stored).summarised == revision_of(summary->stored)) continue;
-      if (stop.requested()) co_return fail(kAborted, "{}", stop.cause().reason);
+  Task<> summarise_each(std::vector<SessionSummary*>& stale, std::vector<SessionSummary>& fresh,
+                        Stop stop) {
+    while (!stale.empty() && !stop.requested()) {
+      auto* summary = stale.back();
+      stale.pop_back();
       *summary = co_await summarise(store_, summary->stored);
       if (summary->status != "unreadable") fresh.push_back(*summary);
     }
+  }
+
+  /// Each of `summaries` has only its `stored` so far.
+  Task<Result<>> complete(View& view, std::vector<SessionSummary*> summaries, Stop stop) {
+    auto& file = view.file.value();
+    if (auto filled = co_await offload([&] { return file.fill(summaries); }); !filled)
+      co_return filled;
+    std::erase_if(summaries, [](const auto* each) { return !each->status.empty(); });
+    std::vector<SessionSummary> fresh;
+    TaskGroup readers;
+    for (int i = 0; i < kReadersAtOnce; ++i) readers.spawn(summarise_each(summaries, fresh, stop));
+    co_await readers.drain();
+    if (stop.requested()) co_return fail(kAborted, "{}", stop.cause().reason);
     if (fresh.empty()) co_return {};
-    co_return co_await offload([&] { return view.file.value().store(fresh); });
+    // On a full disk, the list is needed all the more.
+    const auto stored = co_await offload([&] { return file.store(fresh); });
+    co_return stored || stored.error().code == kStartOver ? stored : Result<>();
   }
 
   Task<Result<Newest<SessionSummary>>> list_once(const IndexQuery& query) {
-    auto view = co_await look(query.cwd, true);
+    auto view = co_await look(query.cwd, Reads::nothing);
     if (!view) co_return fail(view.error());
     Newest<SessionSummary> newest{.total = view->sessions.size()};
     newest.items.resize(std::min(query.limit, newest.total));
     std::vector<SessionSummary*> summaries;
     for (auto [summary, session] : std::views::zip(newest.items, view->sessions)) {
-      summary = view->known_of(session).summary;
       summary.stored = std::move(session);
       summaries.push_back(&summary);
     }
-    co_return (co_await refresh(*view, std::move(summaries), query.stop)).transform([&] {
+    co_return (co_await complete(*view, std::move(summaries), query.stop)).transform([&] {
       return std::move(newest);
     });
   }
@@ -149,7 +168,7 @@ class Index final : public SessionIndex {
     auto& file = view.file.value();
     if (auto added = co_await index_texts(store_, file, std::move(stale), std::move(stop)); !added)
       co_return added;
-    co_return (co_await offload([&] { return file.known(false); })).transform([&](auto known) {
+    co_return (co_await offload([&] { return file.known(); })).transform([&](auto known) {
       view.known = std::move(known);
     });
   }
@@ -163,13 +182,9 @@ class Index final : public SessionIndex {
     for (const auto& session : view.sessions) {
       const auto found = matches->find(view.known_of(session).number);
       if (found == matches->end() || ++newest.total > limit) continue;
-      auto hit = found->second;
-      auto summary = file.describe(found->first, terms, hit).and_then([&] {
-        return file.summary_of(session.id);
-      });
-      if (!summary) return fail(summary.error());
-      hit.session = std::move(*summary);
-      hit.session.stored = session;
+      SearchHit hit{{session}, found->second.count, found->second.last};
+      if (const auto read = file.describe(found->first, terms, hit); !read)
+        return fail(read.error());
       newest.items.push_back(std::move(hit));
     }
     return newest;
@@ -177,14 +192,14 @@ class Index final : public SessionIndex {
 
   Task<Result<Newest<SearchHit>>> search_once(const std::vector<Term>& terms,
                                               const IndexQuery& query) {
-    auto view = co_await look(query.cwd, false);
+    auto view = co_await look(query.cwd, Reads::known);
     const auto current = view ? co_await catch_up(*view, query.stop) : fail(view.error());
     if (!current) co_return fail(current.error());
     auto newest = co_await offload([&] { return hits_in(*view, terms, query.limit); });
     if (!newest) co_return newest;
     std::vector<SessionSummary*> summaries;
     for (auto& hit : newest->items) summaries.push_back(&hit.session);
-    co_return (co_await refresh(*view, std::move(summaries), query.stop)).and_then([&] {
+    co_return (co_await complete(*view, std::move(summaries), query.stop)).and_then([&] {
       return std::move(newest);
     });
   }
