@@ -48,6 +48,7 @@ class MethodTable final : public Api {
     std::shared_ptr<Agent> agent;
     std::shared_ptr<RunSummary> summary;
     std::shared_ptr<Questions> questions;
+    RunRestrictions restrictions;
   };
 
   template <class Method>
@@ -104,14 +105,19 @@ class MethodTable final : public Api {
         params.interactive ? std::make_shared<Questions>(agent->scope()) : nullptr;
     agent->scope().defer([summary, questions] {});
     const auto& session = agent->session();
-    sessions_.emplace(session.id(), Open{agent, summary, questions});
-    return {session.id(), agent->options().model, session.next_seq()};
+    sessions_.emplace(session.id(), Open{agent, summary, questions, params.restrictions});
+    return {session.id(), agent->options().model, session.first_seq_of_run(), session.next_seq()};
   }
 
   Task<Result<SentPrompt>> prompt(SendPrompt params) {
     const auto message = user_message(std::move(params.text));
     co_return find(params.session_id)
-        .and_then([&](const Open& open) { return open.agent->send(message, params.delivery); })
+        .and_then([&](const Open& open) {
+          auto& session = open.agent->session();
+          if (session.state().restrictions() != open.restrictions)
+            session.append(open.restrictions);
+          return open.agent->send(message, params.delivery);
+        })
         .transform([&] { return SentPrompt{message->id}; });
   }
 

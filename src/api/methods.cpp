@@ -8,6 +8,7 @@ void describe_opening(Fields<T>& fields) {
   fields.template required<std::string>("cwd", &T::cwd,
                                         "The absolute path of the folder to work in.");
   fields.template optional<bool>("interactive", &T::interactive);
+  fields.template optional<RunRestrictions>("restrictions", &T::restrictions);
 }
 
 }  // namespace
@@ -15,6 +16,7 @@ void describe_opening(Fields<T>& fields) {
 void SessionInfo::describe(Fields<SessionInfo>& fields) {
   fields.required("sessionId", &SessionInfo::session_id);
   fields.required("model", &SessionInfo::model);
+  fields.required("firstSeq", &SessionInfo::first_seq);
   fields.required("nextSeq", &SessionInfo::next_seq);
   fields.optional("notes", &SessionInfo::notes);
 }
@@ -28,6 +30,7 @@ void ResumeSession::describe(Fields<ResumeSession>& fields) {
   fields.optional("turns", &ResumeSession::turns).at_least(0);
   fields.optional("keepModel", &ResumeSession::keeps_model);
   fields.optional("keepEffort", &ResumeSession::keeps_effort);
+  fields.optional("keepRestrictions", &ResumeSession::keeps_restrictions);
 }
 
 void SentPrompt::describe(Fields<SentPrompt>& fields) {

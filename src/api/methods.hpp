@@ -14,7 +14,8 @@ namespace rein {
 struct SessionInfo {
   std::string session_id;
   CallConfig model;
-  /// Where a subscription to what happens from now on starts.
+  /// Where a subscription starts that is to have all of this run, or only what is still to come.
+  Seq first_seq = 0;
   Seq next_seq = 0;
   /// What the user should know of how it was opened, as sentences.
   std::vector<std::string> notes;
@@ -28,8 +29,12 @@ struct CreateSession {
   std::string cwd;
   /// Whether this front end answers `approval/asked` events. If not, each is a denial.
   bool interactive = false;
+  /// What the caller has had the plugins enforce. It is logged with the first prompt.
+  RunRestrictions restrictions;
   static void describe(Fields<CreateSession>& fields);
 };
+
+inline constexpr std::string_view kMoreRestricted = "MORE_RESTRICTED";
 
 /// Opens a stored session, or a new branch of it, and repairs what a crash left. Fails before
 /// anything is changed if the model is not usable, or if another process has the session.
@@ -42,6 +47,8 @@ struct ResumeSession : CreateSession {
   /// Whether the session's own model and effort come before the configured ones.
   bool keeps_model = true;
   bool keeps_effort = true;
+  /// Whether it fails with `kMoreRestricted` if the session has restrictions that are not given.
+  bool keeps_restrictions = true;
 
   static void describe(Fields<ResumeSession>& fields);
 };

@@ -8,9 +8,13 @@
 namespace rein {
 namespace {
 
+/// Fails if the session cannot go on as `params` ask.
 Result<CallConfig> model_for(const ReopenServices& services, const ResumeSession& params,
                              const SessionState& state, std::vector<std::string>& notes) {
   const auto& [scope, llm, store, clock] = services;
+  if (params.keeps_restrictions && !params.restrictions.includes(state.restrictions()))
+    return fail(kMoreRestricted, "Session {} has restrictions that this run does not.",
+                params.session_id);
   const auto& header = state.surface().header();
   auto model = llm.default_config(scope);
   if (header && params.keeps_model) {
@@ -71,7 +75,7 @@ Task<Result<Reopened>> reopen_session(ReopenServices services, ResumeSession par
   }
   // A copy's source may have gone on, or lost events, after the point at which it was copied.
   const auto& state = session->state;
-  const bool is_whole = session->torn_bytes == 0 && state.has_own_events();
+  const bool is_whole = session->torn_bytes == 0 && state.has_run();
   auto events = turn_closing(state, now, is_whole ? Tail::whole : Tail::cut);
   if (!events.empty()) reopened.notes.push_back(crash_note(state, events));
   events.emplace_back(state.next_seq() + std::ssize(events), now,

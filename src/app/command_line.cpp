@@ -72,20 +72,13 @@ void add_option(CLI::App& app, const Option& option,
 void add_options(CLI::App& app, const Subcommand& command, Invocation& invocation) {
   auto options = command.options;
   if (command.setup != Setup::none) options.append_range(kTreeOptions);
+  for (const auto& info : command.setup == Setup::agent ? std::span<const FlagInfo>(kFlags)
+                                                        : std::span<const FlagInfo>())
+    options.push_back({info.flag, info.takes, info.placeholder, info.help});
   for (const auto& option : options) {
     add_option(app, option,
-               [&invocation, key = std::string(split(option.name, ',').back())](auto& text) {
-                 invocation.arguments.values[key].push_back(text);
-               });
-  }
-  if (command.setup != Setup::agent) return;
-  for (const auto& info : kFlags) {
-    add_option(app, {info.flag, info.takes, info.placeholder, info.help},
-               [&](const std::string& text) {
-                 Json value = info.takes == Takes::none ? Json(true) : Json(text);
-                 if (info.takes == Takes::many) value = JsonArray(1, value);
-                 invocation.settings.push_back({info.flag, info.row, info.key, std::move(value)});
-                 invocation.arguments.values[info.flag].push_back(text);
+               [&invocation, name = std::string(split(option.name, ',').back())](auto& text) {
+                 invocation.add(name, text);
                });
   }
 }
@@ -127,6 +120,15 @@ std::string unexpected_word(CLI::App& app) {
 }
 
 }  // namespace
+
+void Invocation::add(const std::string& option, const std::string& value) {
+  arguments.values[option].push_back(value);
+  const auto* info = std::ranges::find(kFlags, option, &FlagInfo::flag);
+  if (info == kFlags.end()) return;
+  Json setting = info->takes == Takes::none ? Json(true) : Json(value);
+  if (info->takes == Takes::many) setting = JsonArray(1, setting);
+  settings.push_back({info->flag, info->row, info->key, std::move(setting)});
+}
 
 std::expected<Invocation, ExitCode> parse_command_line(int argc, const char* const* argv) {
   Invocation invocation;

@@ -22,6 +22,9 @@ struct Invocation {
   Subcommand command;
   Arguments arguments;
   std::vector<SettingFlag> settings;
+
+  /// As if it were given last. A flag with no value takes "".
+  void add(const std::string& option, const std::string& value);
 };
 
 /// With nothing to run (help, the version, a mistake), it prints what is due and gives the code.

@@ -74,8 +74,9 @@ Task<ExitCode> carry_out(Invocation invocation, Stop interrupt) {
     Invoked invoked{invocation.arguments, folder, {interrupt, interrupt}};
     const auto code = co_await run_in_folder(invocation, invoked);
     if (!code) co_return report(code.error());
-    if (invoked.restart_in.empty()) co_return *code;
-    folder = invoked.restart_in;
+    if (invoked.restart_in.empty() && invoked.restart_with.empty()) co_return *code;
+    if (!invoked.restart_in.empty()) folder = invoked.restart_in;
+    for (const auto& [flag, value] : invoked.restart_with) invocation.add(flag, value);
   }
 }
 

@@ -64,8 +64,10 @@ struct Invoked {
   std::span<const Row> rows;
   std::span<const Row> written_rows;
   std::span<const Plugin> catalog;
-  /// A command sets it, and returns, to be run again in that folder with that folder's settings.
+  /// A command sets either, and returns, to be run again: in that folder with that folder's
+  /// settings, or with these flags added.
   std::string restart_in;
+  std::vector<std::pair<std::string, std::string>> restart_with;
 
   /// Only for one of the command's `needs`.
   template <class Service>

@@ -33,6 +33,10 @@ std::vector<MessagePtr> Inbox::claim(bool first_step) {
   return claimed;
 }
 
+void Inbox::put_back() {
+  splice({.target = InboxList::next_step, .inserted = session_.state().queued().claimed()});
+}
+
 bool Inbox::amend(std::string_view message_id, MessagePtr replacement) {
   for (const auto list : kLists) {
     const auto found = std::ranges::find(messages(list), message_id, &Message::id);

@@ -17,6 +17,8 @@ class Inbox {
   void push(InboxList list, MessagePtr message);
   /// Takes all that waits for a step and, for a turn's first step, the oldest follow-up.
   std::vector<MessagePtr> claim(bool first_step);
+  /// Returns what was claimed for a step that will not run.
+  void put_back();
   /// Replaces the message, or removes it if `replacement` is null. False if it is not here.
   bool amend(std::string_view message_id, MessagePtr replacement);
   void clear();

@@ -28,7 +28,11 @@ Task<Result<EndReason>> Turn::run_steps() {
         co_await dispatch(scope, kPreStep, context_, answer(StepEntry{inbox_.claim(first)}));
     if (!entry) co_return fail(entry.error());
     if (entry->rejection) co_return EndReason{EndKind::blocked, {}, {{"hook", *entry->rejection}}};
-    if (context_.stop.requested()) break;
+    if (context_.stop.requested()) {
+      // Only the user's own cancel withdraws what they sent.
+      if (context_.stop.cause().kind != StopCause::kUser) inbox_.put_back();
+      break;
+    }
     if (first && entry->messages.empty()) co_return EndReason{EndKind::completed};
 
     auto end =

@@ -32,7 +32,7 @@ constexpr auto names_of(Delivery /*unused*/) { return std::array{"followup", "st
 enum class Queued : std::uint8_t { discard, keep };
 
 struct AgentOptions {
-  /// Absolute.
+  /// A real path.
   std::string cwd;
   CallConfig model;
 };

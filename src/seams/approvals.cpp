@@ -2,6 +2,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace rein {
 namespace {
@@ -17,7 +18,8 @@ std::string marked(const Json& text, char mark) {
 std::vector<Grant> session_grants(const SessionHeader& header, const SessionState& state) {
   std::vector<Grant> grants;
   for (const auto& each : state.facts<SessionGrant>(header.seed_length)) {
-    if (!each.revoked) grants.push_back({each.state_key, each.right, each.target});
+    if (!each.revoked && valid_utf8(each.cwd) == valid_utf8(state.cwd()))
+      grants.push_back({each.state_key, each.right, each.target});
   }
   return grants;
 }

@@ -33,7 +33,7 @@ struct Grant {
   }
 };
 
-/// What was granted for this very session, and not taken back.
+/// What was granted for this very session in its present folder, and not taken back.
 std::vector<Grant> session_grants(const SessionHeader& header, const SessionState& state);
 
 class Approvals {

@@ -19,7 +19,7 @@ struct RecordedTurn {
 };
 
 struct TurnChoice {
-  /// The working folder.
+  /// The working folder, as a real path.
   std::string cwd;
   /// By `started_at`. Unset for the last one that changed anything. Undone turns are passed over.
   std::optional<std::vector<std::int64_t>> turns;

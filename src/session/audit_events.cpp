@@ -20,6 +20,7 @@ void SessionGrant::describe(Fields<SessionGrant>& fields) {
   fields.required("stateKey", &SessionGrant::state_key);
   fields.required("right", &SessionGrant::right);
   fields.required("target", &SessionGrant::target);
+  fields.optional("cwd", &SessionGrant::cwd);
   fields.optional("revoked", &SessionGrant::revoked);
 }
 

@@ -54,6 +54,8 @@ struct SessionGrant {
   std::string state_key;
   Right right = Right::call;
   std::string target;
+  /// The working folder, outside which it does not hold.
+  std::string cwd;
   bool revoked = false;
 
   static void describe(Fields<SessionGrant>& fields);

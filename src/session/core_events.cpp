@@ -1,5 +1,7 @@
 #include "session/core_events.hpp"
 
+#include <algorithm>
+
 namespace rein {
 
 void TurnStart::describe(Fields<TurnStart>& fields) { fields.required("turn", &TurnStart::turn); }
@@ -93,6 +95,24 @@ void FilesChanged::describe(Fields<FilesChanged>& fields) {
   fields.required("paths", &FilesChanged::paths);
   fields.required("count", &FilesChanged::count);
   fields.optional("blindBecause", &FilesChanged::blind_because);
+}
+
+void JobsChanged::describe(Fields<JobsChanged>& fields) {
+  fields.required("stateKey", &JobsChanged::state_key);
+  fields.required("started", &JobsChanged::started);
+  fields.required("running", &JobsChanged::running);
+}
+
+bool RunRestrictions::includes(const RunRestrictions& other) const {
+  return (is_read_only || !other.is_read_only) && std::ranges::includes(deny, other.deny) &&
+         std::ranges::includes(ask, other.ask);
+}
+
+void RunRestrictions::describe(Fields<RunRestrictions>& fields) {
+  fields.required("stateKey", &RunRestrictions::state_key);
+  fields.optional("readOnly", &RunRestrictions::is_read_only);
+  fields.optional("deny", &RunRestrictions::deny);
+  fields.optional("ask", &RunRestrictions::ask);
 }
 
 MessagePtr message_of(const Event& event) {

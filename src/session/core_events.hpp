@@ -190,6 +190,36 @@ struct FilesChanged {
   static void describe(Fields<FilesChanged>& fields);
 };
 
+/// Written by the plugin that runs background jobs. It is here because snapshots read it too.
+struct JobsChanged {
+  static constexpr std::string_view kType = "jobs/changed";
+  static constexpr bool kIgnorable = true;
+  std::string state_key = "all";
+  /// How many ids have been given out.
+  std::size_t started = 0;
+  std::vector<std::string> running;
+
+  static void describe(Fields<JobsChanged>& fields);
+};
+
+/// What the user narrowed for a run, and so for the runs that resume it.
+struct RunRestrictions {
+  static constexpr std::string_view kType = "session/restricted";
+  static constexpr bool kIgnorable = true;
+  std::string state_key = "flags";
+  bool is_read_only = false;
+  /// Rules, sorted.
+  std::vector<std::string> deny;
+  std::vector<std::string> ask;
+
+  bool includes(const RunRestrictions& other) const;
+  bool operator==(const RunRestrictions&) const = default;
+  static void describe(Fields<RunRestrictions>& fields);
+};
+
+/// The plugin that is named as the source of any message about what happened between two runs.
+inline constexpr const char* kResumeNotices = "resume";
+
 /// The message of a surface event, or null.
 MessagePtr message_of(const Event& event);
 

@@ -13,6 +13,10 @@ Task<Result<>> fold_until(LogReader& reader, SessionState& state,
   while (!stop.requested()) {
     const auto page = co_await reader.next_page();
     if (!page) co_return fail(page.error());
+    // A copy is stored whole, so no part of it can have been torn.
+    if (page->empty() && state.next_seq() < reader.header().seed_length)
+      co_return damaged_log(reader.header().id, state.next_seq(),
+                            "the history that it began with is cut short");
     if (page->empty()) co_return {};
     for (const auto& event : *page) {
       if (is_end && is_end(event)) co_return {};
@@ -75,10 +79,11 @@ Task<Result<std::string>> latest_session(SessionStore& store, std::string cwd) {
   const auto found = co_await store.list({.cwd = cwd});
   if (!found) co_return fail(found.error());
   if (!found->empty()) co_return found->front().id;
-  co_return fail(kBadConfig,
-                 "No session has run in {}. If the folder has moved, find the session's id with "
-                 "rein sessions list, and name it.",
-                 cwd);
+  co_return fail(
+      kBadConfig,
+      "No session has run in {}, as far as the store in use knows. If the folder has moved, "
+      "find the session in rein sessions list. If the store has changed, see rein sessions move.",
+      cwd);
 }
 
 Task<Result<>> for_each_page(LogReader& reader, PageSink take, Stop stop) {
@@ -149,7 +154,7 @@ Task<Result<std::string>> fork_session(SessionStore& store, Fork fork) {
       .created_at = fork.time,
       .cwd = parent->state.cwd(),
       .parent = fork.parent,
-      .imported_from = parent->state.has_own_events() ? "" : parent->header.imported_from,
+      .imported_from = parent->state.has_run() ? "" : parent->header.imported_from,
       .seed_length = *count};
   co_return (co_await copy_session(**reader, store, header, *count)).transform([&] {
     return header.id;

@@ -47,6 +47,7 @@ Result<> SessionState::apply(const Event& event) {
   progress_.apply(event);
   if (event.type() == AssistantChunk::kType) return {};
   take_title(event);
+  has_run_ |= is_own && (event.type() == TurnStart::kType || event.type() == SessionResumed::kType);
   if (const auto end = event.as<TurnEnd>()) last_end_ = end->reason.kind;
   if (const auto resumed = event.as<SessionResumed>(); resumed && is_own) cwd_ = resumed->cwd;
   if (const auto key = event.state_key(); !key.empty())
@@ -82,6 +83,7 @@ void SessionState::describe(Fields<SessionState>& fields) {
   fields.required("seedLength", &SessionState::seed_length_);
   fields.required("cwd", &SessionState::cwd_);
   fields.required("nextSeq", &SessionState::next_seq_);
+  fields.required("hasRun", &SessionState::has_run_);
   fields.required("surface", &SessionState::surface_);
   fields.required("progress", &SessionState::progress_);
   fields.required("queued", &SessionState::queued_);

@@ -25,8 +25,8 @@ class SessionState {
   Result<> apply(const Event& event);
 
   Seq next_seq() const { return next_seq_; }
-  /// False for a fork or an import that has not run yet.
-  bool has_own_events() const { return next_seq_ > seed_length_; }
+  /// False for a fork or an import that has not been resumed yet.
+  bool has_run() const { return has_run_; }
   const Surface& surface() const { return surface_; }
   const Progress& progress() const { return progress_; }
   const QueuedInput& queued() const { return queued_; }
@@ -48,6 +48,11 @@ class SessionState {
     return found;
   }
 
+  RunRestrictions restrictions() const {
+    const auto kept = facts<RunRestrictions>();
+    return kept.empty() ? RunRestrictions() : kept.front();
+  }
+
   static void describe(Fields<SessionState>& fields);
 
  private:
@@ -64,6 +69,7 @@ class SessionState {
   Seq seed_length_ = 0;
   std::string cwd_;
   Seq next_seq_ = 0;
+  bool has_run_ = false;
   Surface surface_;
   Progress progress_;
   QueuedInput queued_;

@@ -212,3 +212,22 @@ def test_logs_that_dsh_itself_wrote(stored):
     results = t.run([say("Ok.")], "--resume", killed["sessionId"]).exits(0).results
     assert len(results) == 3 and "outcome is unknown" in results[-1]
     assert len(t.cli("sessions search", "加法", "--json").lines) == 2
+
+
+def test_an_import_that_is_cut_short_is_damaged_and_a_repair_gives_it_no_rights(t):
+    log = DshLog(cwd=str(t.tmp))
+    log.begin(text("one"))
+    log.end()
+    t.cli("sessions import", str(t.write("s.jsonl", b"".join(log.lines()), t.root))).exits(0)
+    t.log_path.write_bytes(t.log_path.read_bytes()[:-5])
+    assert "--repair" in t.run([], "--resume", "session-1").exits(1).stderr
+    t.cli("sessions check", "--repair").exits(0)
+    out = t.run([bash("pwd"), say("Ok.")], "--fork", "session-1").exits(0)
+    assert out.results == [f"{t.ws}\n"] and "damaged" in out.prompts[0]
+
+
+def test_a_log_from_the_future_does_not_stay_the_latest(t):
+    log = DshLog(cwd=str(t.ws))
+    log.header["createdAt"] = 2**42
+    t.cli("sessions import", str(t.write("s.jsonl", b"".join(log.lines()), t.root))).exits(0)
+    assert t.start() == t.sessions()[0]["sessionId"]

@@ -211,3 +211,40 @@ def test_a_cancelled_turn_goes_on(t):
     out = t.run([say("Ok.")], "--continue", task=None).exits(0)
     assert_extends(first.exchanges[-1], out.exchanges[0])
     assert "cancelled" in json.dumps(out.results) and out.stderr == ""
+
+
+def test_the_flags_that_restricted_a_run_hold_for_the_next(t):
+    kept = t.write("f", "")
+    session = t.run([say("Ok.")], "--sandbox=read-only", "--deny=bash(ls *)", "--json").session
+
+    def outcome(*flags):
+        out = t.run([bash("ls"), bash("rm -f f"), say("Ok.")], *flags).exits(0)
+        return "forbids" in out.results[-2], kept.exists()
+
+    assert outcome("--continue") == outcome("--fork", session) == (True, True)
+    assert outcome("--continue", "--sandbox=workspace-write") == (True, False)
+    assert outcome("--continue", "--reset-restrictions") == outcome("-c") == (False, False)
+
+
+def test_a_sessions_grant_does_not_follow_it_into_another_folder(t):
+    use = [bash("sh go.sh", **FULL), say("Ok.")]
+    with at_a_terminal(t, use, "--json") as (run, user):
+        user.answer("session")
+        session = run.wait().exits(0).session
+    t.ws.rmdir()
+    t.ws = t.tmp
+    t.run(use, "--resume", session).exits(5)
+
+
+def test_a_prompt_that_a_limit_kept_from_the_model_is_sent_later(t):
+    t.start()
+    assert not t.run([], "-c", "--max-tokens=500", task="Not lost.").exits(4).exchanges
+    assert t.run([say("Ok.")], "-c", task=None).exits(0).prompts.count("Not lost.") == 1
+
+
+def test_the_model_is_told_once_that_temporary_files_are_gone(t):
+    t.start(bash("seq 100000"))
+    for _ in range(2):
+        out = t.run([say("Ok.")], "--continue", "--json").exits(0)
+        assert sum("temporary files" in prompt for prompt in out.prompts) == 1
+        assert out.lines[0]["type"] == "session/resumed"

@@ -81,6 +81,12 @@ def test_delete_leaves_no_trace_of_a_session(stored):
     t = stored
     kept, gone = t.start(task="kept"), t.start(task="xylophone")
     assert found(t, "xylophone") == [gone]
+    other = "sqlite" if t.store == "jsonl" else "jsonl"
+    for how in ("--to", "--from"):
+        t.cli("sessions move", how, other).exits(0)
+        assert found(
+            t, "xylophone", t.patch(f"- {{id: session-store, name: session-store-{other}}}")
+        ) == [gone] * (how == "--to")
     t.cli("sessions delete", gone[:8]).exits(0)
     for path in (t.home / ".rein").rglob("*"):
         assert gone not in str(path) and (path.is_dir() or b"xylophone" not in path.read_bytes())
@@ -133,7 +139,9 @@ def test_sessions_move_between_the_stores_without_loss(t):
     t.ws = t.ws.rename(t.root / "moved")
     last = t.run([say("Ok.")], "--resume", first.session).exits(0)
     before = t.export(first.session)
+    t.write("torn-1-x", "kept", t.folder_of(first.session).path)
     t.cli("sessions move", "--to=sqlite").exits(0)
+    assert (t.folder_of(first.session).path / "torn-1-x").exists()
     assert not list(t.home.rglob("session.jsonl.zst*"))
     assert "move --from sqlite" in t.run([], "--resume", first.session).exits(2).stderr
     t.use_store("sqlite")
@@ -162,10 +170,10 @@ def test_repair_salvages_what_precedes_damage_and_keeps_the_original(stored):
     session, sound = t.start(task="one"), t.start()
     t.run([bash("echo ran-t''wo"), say("Done.")], "--resume", session, task="two").exits(0)
     t.run([say("Done.")], "--resume", session, task="three").exits(0)
-    assert found(t, "three") == [session]
     damaged = spoil_second_turn(t, session).read_bytes()
     assert "--repair" in t.run([], "--resume", session).exits(1).stderr
     report = {f["sessionId"]: f["status"] for f in t.cli("sessions check", "--json").exits(1).lines}
+    assert "Not all was searched" in t.cli("sessions search", "one").stderr
     assert report == {session: "damaged", sound: "ok"} and len(t.sessions()) == 2
 
     assert "repaired" in t.cli("sessions check", session, "--repair").exits(0).stdout

@@ -5,6 +5,7 @@ import random
 import shutil
 import stat
 import subprocess
+import time
 
 import pytest
 
@@ -181,7 +182,7 @@ def test_ignored_files_are_saved_only_when_a_file_tool_changes_them(t):
     script = [read("a.env"), edit("a.env", "v1", "v2"), read(str(outside)), write(str(outside), "")]
     script += [bash("echo v3 >> a.env; rm b.env; echo v2 > build/out"), say("Ok.")]
     t.run(script, "--add-dir", str(t.tmp)).exits(0)
-    assert "b.env (it is ignored" in undo(t)
+    assert "b.env (gone; not saved, since it is ignored)" in undo(t)
     assert (t.ws / "a.env").read_text() == outside.read_text() == "v1"
     assert (t.ws / "build/out").read_text() == "v2\n"
 
@@ -285,7 +286,7 @@ def test_what_could_not_be_saved_is_named_and_never_removed(t):
     t.start(*script, edit("text", "word", "changed"))
     assert "too large" in t.cli("diff").stderr
     shown = undo(t)
-    assert "big (it is too large" in shown and "made (it is too large" in shown
+    assert "big (not saved, since it is too large" in shown and "made (not saved" in shown
     assert (t.ws / "made").exists() and text.read_text().startswith("word\n")
 
 
@@ -317,16 +318,109 @@ def test_the_store_keeps_to_its_cap_and_the_last_turn(t):
     assert "dropped" in t.cli("undo", "--turn=1", "--dry-run").exits(0).stdout
 
 
-def test_a_failed_undo_says_why_and_can_be_finished(t):
-    t.prefix = AS_A_USER if os.geteuid() == 0 else []
-    t.write("d/f", "1"), t.write("g", "1")
+@pytest.mark.parametrize("what", ["--files", "--both"])
+def test_a_failed_undo_says_why_and_the_same_command_finishes_it(t, what):
+    big = t.write("big", "x" * 2_000_000)
     t.start(bash("echo > earlier"))
-    t.start(bash("echo 2 > d/f; echo 2 > g"))
-    (t.ws / "d").chmod(0o555)
-    assert "d/f (Permission denied)" in t.cli("undo", "--yes").exits(1).stdout
-    (t.ws / "d").chmod(0o755)
+    t.run([bash("echo 2 > big; echo 2 > small"), say("Ok.")], "--continue").exits(0)
+    t.prefix = ["prlimit", "--fsize=1000000"]
+    assert "big (File too large)" in t.cli("undo", "--yes", what).exits(1).stdout
+    t.prefix = []
+    undo(t, what)
+    assert len(big.read_text()) == 2_000_000 and set(tree(t.ws)) == {"big", "earlier"}
+
+
+def test_a_folder_that_was_closed_is_no_obstacle_and_hides_nothing_new(t):
+    t.prefix = AS_A_USER if os.geteuid() == 0 else []
+    t.write("ro/f", "1").parent.chmod(0o555)
+    t.start(bash("true"))
+    mine = t.write("closed/mine", "user")
+    mine.parent.chmod(0)
+    script = [bash("chmod 755 closed; chmod u+w ro; echo 2 > ro/f; chmod u-w ro"), say("Ok.")]
+    t.run(script, "--continue").exits(0)
     undo(t)
-    assert (t.ws / "d/f").read_text() == "1" and (t.ws / "earlier").exists()
+    mine.parent.chmod(0o700)
+    assert mine.read_text() == "user" and tree(t.ws)["ro"][0] & 0o777 == 0o555
+    assert (t.ws / "ro/f").read_text() == "1"
+
+
+def test_what_was_moved_from_where_nothing_is_saved_is_never_removed(t):
+    t.write(".gitignore", ".env\n/data/\n"), t.write("a", "a"), t.write("template", "x")
+    t.write("data/rows", "only copy"), t.write(".env", "only copy")
+    time.sleep(0.05)  # A file is known to be older than a call only by more than a tick.
+    t.start(bash("mv data dataset; mv .env template; mv a b; echo more >> b"))
+    assert undo(t).count("moved here") == 2
+    assert (t.ws / "dataset/rows").read_text() == (t.ws / "template").read_text() == "only copy"
+    assert (t.ws / "a").read_text() == "a" and not (t.ws / "b").exists()
+
+
+def test_what_git_tracks_is_covered_though_it_is_ignored_and_the_rest_is_named(t):
+    git(t, "init", "-q")
+    t.write(".gitignore", "*.lock\ndist/\n.env\n")
+    names = ["y.lock", "dist/deep/i.js", "inner/z.lock"]
+    for name in [*names, "dist/junk", ".env"]:
+        t.write(name, "1")
+    git(t, "add", "-f", *names[:2]), git(t, "init", "-q", "inner")
+    t.start(bash(f"for f in {' '.join(names)} dist/junk .env; do echo 22 > $f; done"))
+    assert ".env (not saved" in undo(t) and (t.ws / "dist/junk").read_text() == "22\n"
+    assert [(t.ws / name).read_text() for name in names] == ["1"] * 3
+
+
+def test_what_it_does_not_cover_is_said(t):
+    git(t, "init", "-q"), git(t, "init", "-q", "lib")
+    commit = "git -c user.name=T -c user.email=t@example.invalid commit -qm x --allow-empty"
+    t.run([bash(f"rm -rf lib; {commit}"), say("Ok.")], "--sandbox=danger-full-access").exits(0)
+    shown = undo(t)
+    assert "lib/.git/ (gone;" in shown and "git's HEAD" in shown
+    t.run([bash(f"echo > {t.tmp}/f"), say("Ok.")], "--add-dir", str(t.tmp)).exits(0)
+    assert f"also write under {t.tmp}," in undo(t)
+
+
+def test_what_changes_while_a_job_runs_is_left_and_named(t):
+    job = bash("until [ -e go ]; do sleep 0.01; done; echo > generated", run_in_background=True)
+
+    def script(step, _):
+        if step == 1:
+            t.write("go", "")
+            until((t.ws / "generated").exists)
+        return say("Done.") if step else job
+
+    t.run(script).exits(0)
+    assert "generated (a background job changed it, or you did)" in undo(t)
+    assert set(tree(t.ws)) == {"go", "generated"}
+
+
+def test_an_edit_by_the_user_that_the_agent_wrote_over_comes_back(t):
+    path = t.write("f", "first")
+
+    def script(step, _):
+        if step == 1:
+            path.write_text("user")
+        return bash("echo same > f") if step < 2 else say("Done.")
+
+    t.run(script).exits(0)
+    undo(t)
+    assert path.read_text() == "user"
+
+
+def test_two_runs_in_one_folder_keep_their_own_changes_even_through_a_crash(t):
+    t.write("a", "keep")
+    with t.running([bash(f"rm a; {holds_lock()}")]) as run:
+        until(lambda: is_locked(t.ws / "lock"))
+        other = t.start(write("b", "other"), bash("true"))
+        run.process.kill()
+    [crashed] = [each["sessionId"] for each in t.sessions() if each["sessionId"] != other]
+    undo(t, "--session", crashed)
+    assert set(tree(t.ws)) == {"a", "b"}
+
+
+def test_one_busy_turn_does_not_fill_the_store(t):
+    limits(t, "maxMb: 2")
+    t.start(*[bash("head -c 300000 /dev/urandom > f")] * 9)
+    source = t.write("src", os.urandom(200_000))
+    t.start(bash("rm src"))
+    undo(t)
+    assert source.exists()
 
 
 def test_a_store_that_cannot_be_used_stops_no_run(t):

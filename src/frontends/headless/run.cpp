@@ -42,7 +42,7 @@ class HeadlessRun {
   HeadlessRun(Api& api, const SessionInfo& session, bool json, const Stops& stops)
       : api_(api),
         id_(session.session_id),
-        first_seq_(session.next_seq),
+        first_seq_(json ? session.first_seq : session.next_seq),
         json_(json),
         patience_(stops.patience),
         cancel_(stops.interrupt) {}

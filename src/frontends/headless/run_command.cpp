@@ -1,3 +1,5 @@
+#include <set>
+
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "frontends/headless/approval_prompt.hpp"
@@ -9,6 +11,7 @@
 namespace rein {
 namespace {
 
+constexpr const char* kReset = "--reset-restrictions";
 constexpr const char* kGoOn = "Go on from where you stopped.";
 
 /// Asks for a restart if the session belongs in another folder.
@@ -21,7 +24,7 @@ Task<Result<>> settle_folder(Invoked& invoked, SessionStore& store, std::string 
   std::error_code error;
   if (cwd == valid_utf8(invoked.folder)) co_return {};
   // A file from elsewhere does not get to choose the folder that the agent may write to.
-  if (!session->header.imported_from.empty() && !session->state.has_own_events()) {
+  if (!session->header.imported_from.empty() && !session->state.has_run()) {
     tell(formatted("Session {} was imported from {}. It goes on here, in {}.", id, cwd,
                    invoked.folder));
   } else if (!std::filesystem::is_directory(cwd, error)) {
@@ -50,15 +53,43 @@ Task<Result<std::string>> chosen_session(Invoked& invoked) {
   co_return (co_await settle_folder(invoked, store, *id)).and_then([&] { return id; });
 }
 
+RunRestrictions restrictions_in(const Arguments& arguments) {
+  const auto sorted = [&](std::string_view flag) {
+    return std::vector(std::from_range, std::set(std::from_range, arguments.all(flag)));
+  };
+  return {.is_read_only = lowered(trimmed(arguments.text("--sandbox"))) == "read-only",
+          .deny = sorted("--deny"),
+          .ask = sorted("--ask")};
+}
+
+/// Asks for a restart with the flags by which the session's last run was restricted.
+Task<Result<ExitCode>> restrict_as_before(Invoked& invoked, std::string id) {
+  const auto session = co_await load_session(invoked.service<SessionStore>(), id);
+  if (!session) co_return fail(session.error());
+  const auto kept = session->state.restrictions();
+  auto& flags = invoked.restart_with;
+  if (kept.is_read_only && !invoked.arguments.has("--sandbox"))
+    flags.emplace_back("--sandbox", "read-only");
+  for (const auto& rule : kept.deny) flags.emplace_back("--deny", rule);
+  for (const auto& rule : kept.ask) flags.emplace_back("--ask", rule);
+  std::string shown;
+  for (const auto& [flag, value] : flags) shown += formatted(" {} '{}'", flag, value);
+  if (!shown.empty())
+    tell(formatted("The session keeps{}. To do without, add {}.", shown, std::string_view(kReset)));
+  flags.emplace_back(kReset, "");
+  co_return ExitCode::done;
+}
+
 Task<Result<SessionInfo>> open_session(Invoked& invoked, std::string id, bool is_interactive) {
   auto& api = invoked.service<Api>();
-  const CreateSession opening{invoked.folder, is_interactive};
+  const CreateSession opening{invoked.folder, is_interactive, restrictions_in(invoked.arguments)};
   if (id.empty()) co_return co_await api.call(opening);
   const auto& arguments = invoked.arguments;
   const auto turns = arguments.as<std::uint16_t>("--turn");
   if (!turns) co_return fail(turns.error());
   co_return co_await api.call(ResumeSession{opening, id, arguments.has("--fork"), *turns,
-                                            !arguments.has("--model"), !arguments.has("--effort")});
+                                            !arguments.has("--model"), !arguments.has("--effort"),
+                                            !arguments.has(kReset)});
 }
 
 Task<Result<ExitCode>> run(Invoked& invoked) {
@@ -70,6 +101,8 @@ Task<Result<ExitCode>> run(Invoked& invoked) {
   const bool reads_stdin = !invoked.arguments.has("--no-stdin");
   const bool is_interactive = has_user_at_terminal() && reads_stdin;
   const auto session = co_await open_session(invoked, *id, is_interactive);
+  if (!session && session.error().code == kMoreRestricted)
+    co_return co_await restrict_as_before(invoked, *id);
   if (!session) co_return fail(session.error());
   for (const auto& note : session->notes) tell(note);
   auto task =
@@ -100,6 +133,8 @@ Subcommand run_command() {
            {"--resume", Takes::one, "ID", "Go on with that session; the start of its id will do"},
            {"--fork", Takes::one, "ID", "Go on in a new branch of that session"},
            {"--turn", Takes::one, "N", "With --fork: branch off after this turn"},
+           {kReset, Takes::none, "",
+            "Drop the --deny, --ask and read-only flags of the session's last run"},
            {"--no-stdin", Takes::none, "", "Do not read stdin, for input or for approvals"},
            kJsonFlag}};
 }

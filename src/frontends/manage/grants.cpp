@@ -58,7 +58,7 @@ Task<Result<>> revoke_in_session(SessionStore& store, std::string id, Grant gran
   auto events =
       turn_closing(session->state, now, session->torn_bytes > 0 ? Tail::cut : Tail::whole);
   events.emplace_back(session->end.seq + std::ssize(events), now,
-                      SessionGrant{grant.id, grant.right, grant.target, true});
+                      SessionGrant{grant.id, grant.right, grant.target, "", true});
   co_return co_await (*writer)->write(std::move(events));
 }
 

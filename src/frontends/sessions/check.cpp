@@ -7,9 +7,9 @@
 namespace rein {
 namespace {
 
-enum class Health : std::uint8_t { ok, torn, repaired, damaged };
+enum class Health : std::uint8_t { ok, torn, repaired, damaged, unreadable };
 constexpr auto names_of(Health /*unused*/) {
-  return std::array{"ok", "torn", "repaired", "damaged"};
+  return std::array{"ok", "torn", "repaired", "damaged", "unreadable"};
 }
 
 struct Finding {
@@ -28,16 +28,14 @@ struct Finding {
 };
 
 /// The model must not take the history that is left for all that happened.
-std::vector<Event> ending_of_salvage(SessionState state) {
+std::vector<Event> ending_of_salvage(const SessionState& state) {
   const auto now = SystemClock().now();
   auto events = turn_closing(state, now, Tail::cut);
-  for (const auto& event : events) state.apply(event).value();
   const auto notice = plugin_message(
-      "repair",
+      kResumeNotices,
       "The record of this session was damaged, and all after this point was lost. Work may have "
       "been done since, so look at the present state before you go on.");
-  events.emplace_back(state.next_seq(), now,
-                      InboxSpliced{.target = InboxList::next_step, .inserted = {notice}});
+  events.emplace_back(state.next_seq() + std::ssize(events), now, UserMessage{notice}, Placement{});
   return events;
 }
 
@@ -70,6 +68,16 @@ Task<Result<>> repair(SessionStore& store, Finding& finding, Stop stop) {
   });
 }
 
+Task<> explain(SessionStore& store, Error error, Finding& finding) {
+  finding.status = error.code == kLogDamaged ? Health::damaged : Health::unreadable;
+  finding.detail = std::move(error.message);
+  if (const auto loaded = co_await load_session(store, finding.session_id)) {
+    finding.detail +=
+        formatted(" (It still resumes, from a checkpoint. A repair gives up its last {}.)",
+                  counted(static_cast<std::size_t>(loaded->end.seq - finding.events), "event"));
+  }
+}
+
 Task<Result<ExitCode>> check(Invoked& invoked) {
   auto& store = invoked.service<SessionStore>();
   const auto& stop = invoked.stops.interrupt;
@@ -83,7 +91,7 @@ Task<Result<ExitCode>> check(Invoked& invoked) {
     if (!sound && sound.error().code == kLogDamaged && invoked.arguments.has("--repair"))
       sound = co_await repair(store, finding, stop);
     if (stop.requested()) co_return fail(kAborted, "{}", stop.cause().reason);
-    if (!sound) finding = {id, Health::damaged, finding.events, sound.error().message};
+    if (!sound) co_await explain(store, sound.error(), finding);
     damaged += sound ? 0U : 1U;
     const auto line =
         formatted("{}  {}  {}  {}", id, name_of(finding.status),

@@ -72,8 +72,9 @@ Task<Result<>> compare_logs(SessionStore& original, SessionStore& copy, std::str
 Task<Result<>> move_session(SessionStore& from, SessionStore& to, std::string id, Stop stop) {
   const auto session = co_await claim_session(from, id);
   if (!session) co_return fail(session.error());
-  // This sets a torn tail aside, where the removal leaves it.
-  auto writer = co_await session->claim->continue_at(session->end, "");
+  // This sets a torn tail aside, and files the session where the copy will be, so that what is kept
+  // beside its log stays with it.
+  auto writer = co_await session->claim->continue_at(session->end, session->header.cwd);
   const auto log = writer ? co_await from.open(id) : fail(writer.error());
   if (!log) co_return fail(log.error());
   const auto& cwd = session->state.cwd();
@@ -81,14 +82,18 @@ Task<Result<>> move_session(SessionStore& from, SessionStore& to, std::string id
                   ? Result<>()
                   : co_await copy_session(**log, to, session->header, session->end.seq, stop);
   if (done) done = co_await compare_logs(from, to, id);
-  if (!done) co_return done;
   writer->reset();
-  const auto original = co_await from.claim(id);
-  done = original ? co_await (*original)->remove() : fail(original.error());
-  if (!done || cwd == session->header.cwd) co_return done;
-  const auto moved = co_await claim_session(to, id);
-  if (!moved) co_return fail(moved.error());
-  co_return (co_await moved->claim->continue_at(moved->end, cwd)).transform([](auto) {});
+  auto original = co_await claim_session(from, id);
+  if (!original) co_return fail(original.error());
+  if (done && original->end.seq != session->end.seq)
+    done = fail(kSessionInUse,
+                "Session {} went on while it was being moved, so both stores have it.", id);
+  if (done) done = co_await original->claim->remove();
+  if (cwd == session->header.cwd) co_return done;
+  original->claim.reset();
+  const auto kept = co_await claim_session(done ? to : from, id);
+  const auto filed = kept ? co_await kept->claim->continue_at(kept->end, cwd) : fail(kept.error());
+  co_return done.and_then([&] { return filed.transform([](const auto&) {}); });
 }
 
 Task<Result<ExitCode>> move_all(Invoked& invoked, SessionStore& from, SessionStore& to) {

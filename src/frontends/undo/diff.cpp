@@ -11,7 +11,7 @@ Task<Result<ExitCode>> diff(Invoked& invoked) {
   const auto found =
       chosen ? co_await invoked.service<Snapshots>().diff(chosen->choice) : fail(chosen.error());
   if (!found) co_return fail(found.error());
-  tell(found->turns.empty() ? formatted("No change in {} is on record.", chosen->choice.cwd)
+  tell(found->turns.empty() ? nothing_found(*chosen)
                             : formatted("The changes of {}:", turns_text(found->turns)));
   const auto printed = co_await invoked.print(found->patch);
   for (const auto& note : found->notes) tell(note);

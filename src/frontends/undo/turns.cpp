@@ -20,9 +20,14 @@ Task<Result<ChosenTurns>> choose_turns(const Invoked& invoked, bool by_session) 
   if (!log) co_return fail(log.error());
   ChosenTurns chosen{{is_named ? (*log)->header().cwd : invoked.folder}, *id};
   std::vector<std::int64_t> starts;
+  std::size_t last_changing = 0;
   const auto take = [&](const std::vector<Event>& page) {
     for (const auto& event : page) {
       if (event.type() == TurnStart::kType) starts.push_back(event.time());
+      const auto result = event.as<ToolResult>();
+      if (event.type() == FilesChanged::kType ||
+          (result && member(result->meta, "changed").is_string()))
+        last_changing = starts.size();
       if (const auto resumed = event.as<SessionResumed>(); resumed && is_named)
         chosen.choice.cwd = resumed->cwd;
     }
@@ -36,8 +41,16 @@ Task<Result<ChosenTurns>> choose_turns(const Invoked& invoked, bool by_session) 
                    "Session {0} has {1}, and they count from 1. See rein sessions show {0}.", *id,
                    counted(starts.size(), "turn"));
   }
+  chosen.changed_files = std::cmp_greater_equal(last_changing, chosen.first_turn);
   chosen.choice.turns.emplace(starts.begin() + chosen.first_turn - 1, starts.end());
   co_return chosen;
+}
+
+std::string nothing_found(const ChosenTurns& chosen) {
+  if (!chosen.session.empty() && !chosen.changed_files) return "No file was changed.";
+  return formatted("No change in {} is on record. {}", chosen.choice.cwd,
+                   std::string_view("None is once it has been undone, the folder has moved, or a "
+                                    "full store has dropped it."));
 }
 
 std::string turns_text(const std::vector<RecordedTurn>& turns) {

@@ -14,10 +14,15 @@ struct ChosenTurns {
   // Set if the flags name a session or a turn, or `by_session` is.
   std::string session;
   int first_turn = 0;
+  /// Whether the log says that those turns changed a file.
+  bool changed_files = false;
 };
 
 /// With --turn N, that turn and all after it. Otherwise the last.
 Task<Result<ChosenTurns>> choose_turns(const Invoked& invoked, bool by_session);
+
+/// For when the snapshots have none of the turns.
+std::string nothing_found(const ChosenTurns& chosen);
 
 /// Such as "turns 2 to 4 of session 3f9c0a1b2d4e5f60 (2027-01-02 13:05)". There must be some.
 std::string turns_text(const std::vector<RecordedTurn>& turns);

@@ -18,8 +18,8 @@ using Action = FileStep::Action;
 
 constexpr Option kYes{"-y,--yes", Takes::none, "", "Do not ask first"};
 constexpr Option kDryRun{"--dry-run", Takes::none, "", "Only show what it would do"};
-/// Past this many paths, those that go as planned are only counted.
-constexpr std::size_t kMostListed = 200;
+/// Past this many paths with the same action and reason, they are only counted.
+constexpr std::size_t kMostListed = 100;
 
 std::string line_for(const FileStep& step) {
   return formatted("  {:<8}{}{}\n", name_of(step.action), inert_line(step.path, 4096),
@@ -30,12 +30,15 @@ std::string plan_text(const Rewind& rewind, std::string_view verb, bool lists_al
   std::string text;
   if (!rewind.turns.empty())
     text = formatted("{} the files of {}:\n", verb, turns_text(rewind.turns));
-  std::size_t plain = 0;
+  std::map<std::pair<Action, std::string>, std::size_t> counts;
   for (const auto& step : rewind.steps) {
-    if (lists_all || !step.reason.empty() || ++plain <= kMostListed) text += line_for(step);
+    if (lists_all || ++counts[{step.action, step.reason}] <= kMostListed) text += line_for(step);
   }
-  if (plain > kMostListed)
-    text += formatted("  and {} more, which --dry-run lists\n", plain - kMostListed);
+  for (const auto& [kind, count] : counts) {
+    if (count > kMostListed)
+      text += line_for({formatted("{} more, which --dry-run lists", count - kMostListed),
+                        kind.first, kind.second});
+  }
   for (const auto& note : rewind.notes) text += note + '\n';
   return text;
 }
@@ -71,7 +74,8 @@ Task<Result<ExitCode>> carry_out(const Invoked& invoked, Rewind& rewind, std::st
   if (!done->empty())
     text +=
         formatted("Changed {}, and left {}. ", counted(changed, "path"), done->size() - changed);
-  std::ignore = co_await invoked.print(std::string(trimmed(text + closing)) + '\n');
+  std::ignore = co_await invoked.print(
+      std::string(trimmed(counts[Action::fail] == 0 ? text + closing : text)) + '\n');
   if (counts[Action::fail] == 0) co_return ExitCode::done;
   co_return fail("RESTORE", "{} could not be changed. Mend the cause, and run this again.",
                  counted(counts[Action::fail], "path"));
@@ -89,9 +93,11 @@ Task<Result<ExitCode>> undo(Invoked& invoked) {
   if (!rewind) co_return fail(rewind.error());
 
   auto plan = plan_text(**rewind, "Take back", arguments.has(kDryRun.name));
-  if (!forks && (*rewind)->turns.empty()) {
-    co_return done_after(co_await invoked.print(formatted(
-        "{}There is nothing to undo: no change in {} is on record.\n", plan, chosen->choice.cwd)));
+  const bool is_elsewhere = chosen->choice.cwd != invoked.folder;
+  if (is_elsewhere) plan = formatted("In {}:\n{}", chosen->choice.cwd, plan);
+  if ((*rewind)->turns.empty() && !arguments.has("--conversation")) {
+    plan += nothing_found(*chosen) + '\n';
+    if (!forks) co_return done_after(co_await invoked.print("There is nothing to undo. " + plan));
   }
   if (forks) {
     plan +=
@@ -101,7 +107,8 @@ Task<Result<ExitCode>> undo(Invoked& invoked) {
   const auto agreed = co_await is_agreed(invoked, std::move(plan));
   if (!agreed || !*agreed) co_return agreed.transform([](bool) { return ExitCode::done; });
 
-  std::string closing = "To reverse this: rein redo";
+  auto closing = formatted("To reverse this{}: rein redo",
+                           std::string_view(is_elsewhere ? ", in that folder" : ""));
   if (forks) {
     const auto fork =
         co_await fork_session(invoked.service<SessionStore>(),
@@ -110,7 +117,13 @@ Task<Result<ExitCode>> undo(Invoked& invoked) {
     (*rewind)->fork = *fork;
     closing = formatted("--continue now goes on with session {}. {}", *fork, closing);
   }
-  co_return co_await carry_out(invoked, **rewind, std::move(closing));
+  const auto code = co_await carry_out(invoked, **rewind, std::move(closing));
+  // The same command, run again, has to mean the same turns.
+  if (!code && forks) {
+    if (const auto claim = co_await invoked.service<SessionStore>().claim((*rewind)->fork))
+      std::ignore = co_await (*claim)->remove();
+  }
+  co_return code;
 }
 
 Task<Result<ExitCode>> redo(Invoked& invoked) {
@@ -126,7 +139,7 @@ Task<Result<ExitCode>> redo(Invoked& invoked) {
       fork_id.empty() ? fail(kSessionNotFound, "") : co_await claim_session(store, fork_id);
   // With its parent deleted, the fork is the only copy of their history.
   const bool drops_fork =
-      fork && !fork->state.has_own_events() && co_await store.open(fork->header.parent);
+      fork && !fork->state.has_run() && co_await store.open(fork->header.parent);
   if (drops_fork) {
     plan += formatted("Go back to the conversation of session {}.\n", fork->header.parent);
   } else if (!fork_id.empty()) {

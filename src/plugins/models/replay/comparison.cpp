@@ -9,7 +9,9 @@ namespace {
 constexpr std::string_view kAbsent = "(nothing)";
 
 std::vector<MessagePtr> comparable(std::vector<MessagePtr> messages) {
-  std::erase_if(messages, [](auto& each) { return each->source.plugin == "runtime-context"; });
+  std::erase_if(messages, [](auto& each) {
+    return each->source.plugin == "runtime-context" || each->source.plugin == kResumeNotices;
+  });
   return messages;
 }
 

@@ -8,8 +8,8 @@
 
 namespace rein {
 
-/// Compares the requests of a run, one after another, with those of a recording. The message about
-/// the environment is passed over, since it holds the date and describes the machine.
+/// Compares the requests of a run, one after another, with those of a recording. Messages about the
+/// environment and about a resume are passed over, since they tell of the date and the machine.
 class Comparison {
  public:
   /// Where the recording names the folder `from`, the run is expected to name `to`.

@@ -109,7 +109,8 @@ class ApprovalDesk final : public Approvals {
     const bool is_for_one_call = grant.right == Right::call || grant.right == Right::full_access;
     if (decision.verdict == Verdict::session) {
       state.session.push_back(grant);
-      agent.session().append(SessionGrant{grant.id, grant.right, grant.target});
+      agent.session().append(
+          SessionGrant{grant.id, grant.right, grant.target, agent.options().cwd});
     }
     if (decision.verdict == Verdict::once && !is_for_one_call) state.once.push_back(grant);
   }

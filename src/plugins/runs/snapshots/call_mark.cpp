@@ -14,6 +14,10 @@ namespace {
 constexpr std::string_view kPrefix = "run-";
 constexpr char kOpen = '1';
 
+std::filesystem::path entries_beside(const std::filesystem::path& mark) {
+  return mark.parent_path() / ("entries-" + mark.filename().string());
+}
+
 std::optional<OpenCall> call_in(const File& file) {
   const auto bytes = file.read(1U << 28U).value_or("");
   Unpacker in(bytes);
@@ -42,7 +46,12 @@ CallMark::CallMark(const std::filesystem::path& shelf)
   std::ignore = ::rename(draft.c_str(), path_.c_str());
 }
 
-CallMark::~CallMark() { ::unlink(path_.c_str()); }
+CallMark::~CallMark() {
+  ::unlink(entries_beside(path_).c_str());
+  ::unlink(path_.c_str());
+}
+
+std::filesystem::path CallMark::entries_file() const { return entries_beside(path_); }
 
 void CallMark::write(std::string_view bytes) const {
   std::ignore = ::pwrite(file_.descriptor(), bytes.begin(), bytes.size(), 0);
@@ -75,8 +84,8 @@ CallMark::Others CallMark::collect(const std::filesystem::path& shelf) {
     const bool has_crashed = ::flock(file->descriptor(), LOCK_EX | LOCK_NB) == 0;
     auto call = call_in(*file);
     if (call && !has_crashed) others.busy_session = call->turn.session;
-    if (has_crashed && ::unlink(path.c_str()) == 0 && call)
-      others.crashed.push_back(std::move(*call));
+    if (has_crashed && ::unlink(path.c_str()) == 0)
+      others.crashed.emplace_back(std::move(call), entries_beside(path));
   }
   return others;
 }

@@ -30,13 +30,15 @@ class CallMark {
   CallMark(CallMark&&) = delete;
   ~CallMark();
 
+  /// Where the run keeps its last look at the folder. It goes with the mark.
+  std::filesystem::path entries_file() const;
   void open(const OpenCall& call) const;
   void show_life() const;
   void close() const;
 
   struct Others {
-    /// Their marks are gone now.
-    std::vector<OpenCall> crashed;
+    /// Each one's open call and its `entries_file`. Their marks are gone now.
+    std::vector<std::pair<std::optional<OpenCall>, std::filesystem::path>> crashed;
     /// The session of a live run that has a call open.
     std::string busy_session;
   };

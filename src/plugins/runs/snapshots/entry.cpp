@@ -7,13 +7,15 @@
 namespace rein {
 namespace {
 
-constexpr std::string_view kLayout = "entries 1";
+constexpr std::string_view kLayout = "entries 2";
 
 void pack(const Entry& entry, std::string& out) {
   pack_text(out, entry.name);
-  out.append(bytes_of(entry.version)).append(bytes_of(entry.stamp));
+  out.append(bytes_of(entry.version)).append(bytes_of(entry.stamp)).append(bytes_of(entry.inode));
   if (entry.version.kind != Version::Kind::folder) return;
-  out.append(bytes_of(entry.rules)).append(bytes_of(entry.is_unlisted));
+  out.append(bytes_of(entry.rules))
+      .append(bytes_of(entry.is_unlisted))
+      .append(bytes_of(entry.has_only_tracked));
   out.append(bytes_of(static_cast<std::uint32_t>(entry.entries.size())));
   for (const auto& inner : entry.entries) pack(inner, out);
 }
@@ -22,9 +24,11 @@ void unpack(Unpacker& in, Entry& entry) {
   entry.name = in.take_text();
   entry.version = in.take<Version>();
   entry.stamp = in.take<Stamp>();
+  entry.inode = in.take<std::uint64_t>();
   if (entry.version.kind != Version::Kind::folder) return;
   entry.rules = in.take<Stamp>();
   entry.is_unlisted = in.take<bool>();
+  entry.has_only_tracked = in.take<bool>();
   entry.entries.resize(in.take<std::uint32_t>());
   for (auto& inner : entry.entries) unpack(in, inner);
 }

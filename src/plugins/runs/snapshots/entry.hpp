@@ -13,14 +13,15 @@ namespace rein {
 
 struct Entry {
   std::string name;
-  /// With the gap `ignored`, only its kind is known.
   Version version;
   Stamp stamp = 0;
+  std::uint64_t inode = 0;
   // For a folder.
   /// Of the rules by which its entries were judged.
   Stamp rules = 0;
-  /// It was there, but what was in it is not known. So nothing that is found in it counts as new.
+  /// It was there, but what was in it is not all known. So nothing found in it counts as new.
   bool is_unlisted = false;
+  bool has_only_tracked = false;
   /// By name.
   std::vector<Entry> entries;
 

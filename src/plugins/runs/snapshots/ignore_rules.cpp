@@ -16,41 +16,16 @@ namespace {
 
 constexpr std::size_t kLargestFile = 1U << 20U;
 
-}  // namespace
+struct Pattern {
+  std::vector<std::string_view> parts;
+  /// What any name that fits ends in.
+  std::string_view ending;
+  bool is_anchored = false;
+  bool is_for_folders = false;
+  bool is_exception = false;
+};
 
-IgnoreRules::IgnoreRules(Ptr weaker, std::string file, std::string base, Stamp stamp)
-    : weaker_(std::move(weaker)), file_(std::move(file)), base_(std::move(base)), stamp_(stamp) {}
-
-IgnoreRules::Ptr IgnoreRules::add(Ptr weaker, std::string file, std::string base) {
-  struct stat status{};
-  if (::lstat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return weaker;
-  const auto own = stamp_of(status, real_time_ns());
-  const auto both = own == 0 || stamp(weaker) == 0 ? 0 : (stamp(weaker) * 31) + own;
-  if (base == "/") base.clear();
-  return std::make_shared<IgnoreRules>(std::move(weaker), std::move(file), std::move(base), both);
-}
-
-IgnoreRules::Ptr IgnoreRules::above(const std::string& folder) {
-  namespace fs = std::filesystem;
-  const fs::path config = environment_variable("XDG_CONFIG_HOME").value_or(with_home("~/.config"));
-  const auto own_rules = [&](const fs::path& top) {
-    return add(add(nullptr, real_path(config / "git/ignore"), top), top / ".git/info/exclude", top);
-  };
-  std::vector<fs::path> way{folder};
-  for (std::error_code error; !fs::exists(way.back() / ".git", error);) {
-    if (!way.back().has_relative_path()) return own_rules(folder);
-    way.push_back(way.back().parent_path());
-  }
-  auto rules = own_rules(way.back());
-  for (const auto& [inner, outer] : way | std::views::pairwise | std::views::reverse) {
-    for (const auto name : kIgnoreFiles) rules = add(rules, outer / name, outer);
-    // A repository that ignores the working folder, as one of dotfiles does, has no say in it.
-    if (ignores(rules, inner.native(), true)) return own_rules(folder);
-  }
-  return rules;
-}
-
-IgnoreRules::Pattern IgnoreRules::parse(std::string_view line) {
+Pattern parse_pattern(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   while (line.ends_with(' ') && !line.ends_with("\\ ")) line.remove_suffix(1);
   if (line.starts_with('#')) return {};
@@ -67,32 +42,96 @@ IgnoreRules::Pattern IgnoreRules::parse(std::string_view line) {
   return pattern;
 }
 
-const std::vector<IgnoreRules::Pattern>& IgnoreRules::patterns() const {
-  std::call_once(is_read_, [this] {
-    const auto file = File::open(file_, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    text_ = file.and_then([](const File& each) { return each.read(kLargestFile); }).value_or("");
-    if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
-    for (const auto line : split(text_, '\n')) {
-      if (auto pattern = parse(line); !pattern.parts.empty())
-        patterns_.push_back(std::move(pattern));
-    }
-  });
-  return patterns_;
-}
+Stamp combined(Stamp one, Stamp other) { return one == 0 || other == 0 ? 0 : (one * 31) + other; }
 
-bool IgnoreRules::ignores(const Ptr& rules, std::string_view path, bool is_folder) {
-  const auto name = path.substr(path.rfind('/') + 1);
-  for (const auto* file = rules.get(); file; file = file->weaker_.get()) {
-    for (const auto& pattern : std::views::reverse(file->patterns())) {
+}  // namespace
+
+class IgnoreRules::IgnoreFile {
+ public:
+  IgnoreFile(std::shared_ptr<const IgnoreFile> weaker, std::string path, const std::string& base)
+      : weaker_(std::move(weaker)),
+        path_(std::move(path)),
+        base_length_(base == "/" ? 1 : base.size() + 1) {}
+
+  /// The last pattern that fits decides, or if none does, the weaker files.
+  bool ignores(std::string_view path, bool is_folder) const {
+    const auto name = path.substr(path.rfind('/') + 1);
+    for (const auto& pattern : std::views::reverse(patterns())) {
       if (!name.ends_with(pattern.ending) || (pattern.is_for_folders && !is_folder)) continue;
-      const bool fits =
-          pattern.is_anchored
-              ? fits_names(pattern.parts, split(path.substr(file->base_.size() + 1), '/'))
-              : fits_pattern(pattern.parts.front(), name);
+      const bool fits = pattern.is_anchored
+                            ? fits_names(pattern.parts, split(path.substr(base_length_), '/'))
+                            : fits_pattern(pattern.parts.front(), name);
       if (fits) return !pattern.is_exception;
     }
+    return weaker_ && weaker_->ignores(path, is_folder);
   }
-  return false;
+
+ private:
+  const std::vector<Pattern>& patterns() const {
+    std::call_once(is_read_, [this] {
+      const auto file = File::open(path_, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+      text_ = file.and_then([](const File& each) { return each.read(kLargestFile); }).value_or("");
+      if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
+      for (const auto line : split(text_, '\n')) {
+        if (auto pattern = parse_pattern(line); !pattern.parts.empty())
+          patterns_.push_back(std::move(pattern));
+      }
+    });
+    return patterns_;
+  }
+
+  std::shared_ptr<const IgnoreFile> weaker_;
+  std::string path_;
+  std::size_t base_length_;
+  mutable std::once_flag is_read_;
+  mutable std::string text_;
+  mutable std::vector<Pattern> patterns_;
+};
+
+IgnoreRules IgnoreRules::with(std::string file, const std::string& base) const {
+  struct stat status{};
+  if (::lstat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return *this;
+  auto rules = *this;
+  rules.strongest_ = std::make_shared<IgnoreFile>(strongest_, std::move(file), base);
+  rules.stamp_ = combined(stamp_, stamp_of(status, real_time_ns()));
+  return rules;
+}
+
+IgnoreRules IgnoreRules::ignoring_the_rest() const {
+  auto rules = *this;
+  rules.ignores_the_rest_ = true;
+  rules.stamp_ = combined(stamp_, 1);
+  return rules;
+}
+
+IgnoreRules IgnoreRules::at_top(const std::string& top) {
+  static const auto kUsersOwn =
+      real_path(std::filesystem::path(
+                    environment_variable("XDG_CONFIG_HOME").value_or(with_home("~/.config"))) /
+                "git/ignore");
+  auto rules = IgnoreRules().with(kUsersOwn, top).with(top + "/.git/info/exclude", top);
+  rules.tracked_ = std::make_shared<TrackedFiles>(top);
+  return rules;
+}
+
+IgnoreRules IgnoreRules::above(const std::string& folder) {
+  auto outer = top_of_repository(folder).value_or(folder);
+  auto rules = at_top(outer);
+  for (const auto& name : std::filesystem::path(folder).lexically_relative(outer)) {
+    if (name == ".") break;
+    for (const auto file : kIgnoreFiles) rules = rules.with(outer / file, outer);
+    outer /= name;
+    // A repository that ignores the working folder, as one of dotfiles does, has no say in it.
+    if (rules.judge(outer.native(), true) != Verdict::watched) return at_top(folder);
+  }
+  return rules;
+}
+
+IgnoreRules::Verdict IgnoreRules::judge(std::string_view path, bool is_folder) const {
+  if (!ignores_the_rest_ && !(strongest_ && strongest_->ignores(path, is_folder)))
+    return Verdict::watched;
+  if (!tracked_ || !tracked_->has_any_at(path)) return Verdict::ignored;
+  return is_folder ? Verdict::only_tracked : Verdict::watched;
 }
 
 }  // namespace rein

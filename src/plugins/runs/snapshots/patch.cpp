@@ -2,7 +2,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "io/line_diff.hpp"
+#include "io/libgit2.hpp"
 
 namespace rein {
 namespace {
@@ -61,7 +61,7 @@ Result<std::string> patch_of(const std::vector<Change>& changes, const std::stri
       notes.push_back(
           formatted("The change of {} is not shown in full: {}.", quoted_name(name), why));
     };
-    if (was_shared) note("you changed it during the turn");
+    if (was_shared) note("you or a job changed it during the turn");
     if (from.gap != Version::Gap::none || to.gap != Version::Gap::none) {
       note(gap_text(std::max(from.gap, to.gap)));
       continue;

@@ -7,7 +7,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "plugins/runs/snapshots/patch.hpp"
-#include "plugins/runs/snapshots/recorder.hpp"
+#include "plugins/runs/snapshots/recovery.hpp"
 #include "plugins/runs/snapshots/restore.hpp"
 #include "plugins/runs/snapshots/watcher.hpp"
 
@@ -141,10 +141,9 @@ class FolderSnapshots final : public Snapshots {
 
  private:
   template <class Work>
-  std::invoke_result_t<Work&, std::unique_ptr<Workspace>&> with_workspace(const std::string& folder,
+  std::invoke_result_t<Work&, std::unique_ptr<Workspace>&> with_workspace(const std::string& cwd,
                                                                           bool needs_rest,
                                                                           Work work) const {
-    const auto cwd = real_path(folder);
     const auto explained = std::bind_front(explain, Shelf::path_for(settings_, cwd));
     auto shelf = Shelf::hold(settings_, cwd);
     if (!shelf) return fail(explained(shelf.error()));

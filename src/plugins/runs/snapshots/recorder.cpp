@@ -2,28 +2,13 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "plugins/runs/snapshots/git_state.hpp"
+#include "plugins/runs/snapshots/recovery.hpp"
 
 namespace rein {
 namespace {
 
 constexpr std::size_t kMostLoggedPaths = 1000;
-/// The clock of files lags ours by up to a tick, and a run shows life only so often.
-constexpr std::int64_t kSlackBeforeNs = 20'000'000;
-constexpr std::int64_t kSlackAfterNs = 500'000'000;
-
-/// No process outlives its run, so a path that changed well after the crash is not the call's.
-std::vector<Change> made_during(const OpenCall& call, std::vector<Change> changes) {
-  std::erase_if(changes, [&](Change& change) {
-    struct stat status{};
-    if (change.after.kind == Version::Kind::absent || ::lstat(change.path.c_str(), &status) != 0)
-      return false;
-    const auto changed = nanoseconds(status.st_ctim);
-    if (changed > call.alive_ns + kSlackAfterNs && change.after.has_content())
-      change.after.gap = Version::Gap::after_crash;
-    return changed < call.began_ns - kSlackBeforeNs;
-  });
-  return changes;
-}
 
 std::string unusable(const Error& error) {
   return formatted("the store of snapshots cannot be used ({})", error.message);
@@ -31,35 +16,16 @@ std::string unusable(const Error& error) {
 
 }  // namespace
 
-std::string recover_crashed_calls(Workspace& workspace) {
-  const auto others = CallMark::collect(workspace.shelf().path());
-  std::optional<Result<std::vector<Change>>> since;
-  for (const auto& call : others.crashed) {
-    std::vector<Change> changes;
-    for (const auto& [path, before] : call.files)
-      changes.push_back({path, before, workspace.look_at_one(path, {}).version});
-    if (call.is_command && !since)
-      since = workspace.has_baseline() ? workspace.look_at_all(true, {})
-                                       : fail(kAborted, "the run crashed");
-    if (call.is_command && since.value()) changes.append_range(*since.value());
-    const auto blind_because =
-        call.is_command && !since.value() ? since.value().error().message : "";
-    std::ignore = workspace.vault().record(
-        call.turn, made_during(call, net_changes(std::move(changes))), blind_because);
-  }
-  return others.busy_session;
-}
-
 void Recorder::begin_turn(RecordedTurn turn) {
   turn_ = std::move(turn);
-  is_within_turn_ = has_recorded_blindness_ = false;
+  is_within_turn_ = false;
   written_.clear();
   blind_because_.clear();
+  noted_.clear();
 }
 
 Workspace* Recorder::workspace() {
   if (workspace_ || !blind_because_.empty()) return workspace_ ? &*workspace_ : nullptr;
-  cwd_ = real_path(cwd_);
   auto shelf = Shelf::hold(settings_, cwd_);
   if (!shelf) {
     blind_because_ = unusable(shelf.error());
@@ -67,22 +33,40 @@ Workspace* Recorder::workspace() {
   }
   auto& made = workspace_.emplace(settings_, cwd_, std::move(*shelf));
   recover_crashed_calls(made);
-  mark_.emplace(made.shelf().path());
+  made.take_latest_baseline(mark_.emplace(made.shelf().path()).entries_file());
+  git_folder_ = git_folder_of(top_of_repository(cwd_).value_or(cwd_));
   return &made;
 }
 
-std::vector<Change> Recorder::look_at_all() {
-  auto* folder = workspace();
-  if (!folder || !blind_because_.empty()) return {};
-  auto changes = folder->look_at_all(std::exchange(is_within_turn_, true), stop_);
-  if (!changes) blind_because_ = changes.error().message;
-  return std::move(changes).value_or(std::vector<Change>());
+std::map<std::string, Version> Recorder::written_versions() const {
+  std::map<std::string, Version> versions;
+  for (const auto& [path, look] : written_) versions.emplace(path, look.version);
+  return versions;
 }
 
-void Recorder::catch_up() {
-  look_at_all();
-  for (auto& [path, look] : written_) look = workspace_.value().look_at_one(path, look);
-  fit_store();
+std::vector<Change> Recorder::look(const std::map<std::string, Version>& files, bool at_all) {
+  auto* folder = workspace();
+  if (!folder) return {};
+  std::vector<Change> changes;
+  if (at_all && blind_because_.empty()) {
+    auto found = folder->look_at_all(std::exchange(is_within_turn_, true), stop_);
+    if (!found) blind_because_ = found.error().message;
+    changes = std::move(found).value_or(std::vector<Change>());
+  }
+  add_changes_of(files, *folder, written_, changes);
+  return changes;
+}
+
+void Recorder::catch_up(bool had_jobs) {
+  const bool is_news = had_jobs && is_within_turn_;
+  auto changes = look(written_versions(), true);
+  if (!workspace_) return;
+  head_ = head_state(git_folder_);
+  if (is_news && !changes.empty()) {
+    for (auto& change : changes) change.after.gap = Version::Gap::during_job;
+    std::ignore = workspace_->vault().record({.turn = turn_, .changes = std::move(changes)});
+  }
+  workspace_->fit_store(written_);
 }
 
 void Recorder::open_call(bool is_command) {
@@ -106,7 +90,7 @@ void Recorder::before_write(const std::string& path) {
 
 void Recorder::before_command() {
   open_call(true);
-  for (const auto& [path, look] : written_) call_.value().files.emplace(path, look.version);
+  call_.value().files = written_versions();
   if (mark_) mark_->open(call_.value());
 }
 
@@ -114,44 +98,54 @@ void Recorder::show_life() const {
   if (mark_) mark_->show_life();
 }
 
-std::optional<FilesChanged> Recorder::after_call() {
-  const auto call = std::exchange(call_, std::nullopt);
-  if (!call) return std::nullopt;
-  auto changes = call->is_command ? look_at_all() : std::vector<Change>();
-  for (const auto& [path, before] : call->files) {
-    auto& look = written_[path] = workspace_.value().look_at_one(path, written_[path]);
-    changes.push_back({path, before, look.version});
+void Recorder::add_notes(const std::vector<std::string>& writable, Vault::Record& record) {
+  auto& notes = record.notes;
+  if (auto head = head_state(git_folder_); std::exchange(head_, head) != head)
+    notes.emplace_back(
+        "A command committed, or moved git's HEAD. That stays as it is, so see git reflog.");
+  std::vector<std::string> others;
+  for (const auto& folder : writable) {
+    if (!is_within(folder, cwd_)) others.push_back(folder);
   }
-  changes = net_changes(std::move(changes));
-
-  auto blind_because = call->is_command || !workspace_ ? blind_because_ : "";
-  const bool is_newly_blind =
-      !blind_because.empty() && !std::exchange(has_recorded_blindness_, true);
-  if (workspace_ && (!changes.empty() || is_newly_blind)) {
-    const auto recorded = workspace_->vault().record(turn_, changes, blind_because);
-    if (!recorded) blind_because = unusable(recorded.error());
-  }
-  if (mark_) mark_->close();
-  fit_store();
-
-  FilesChanged event;
-  for (const auto& change : call->is_command ? changes : std::vector<Change>()) {
-    const bool is_file = change.before.has_content() || change.after.has_content();
-    if (is_file && ++event.count <= kMostLoggedPaths)
-      event.paths.push_back(shown_path(change.path, cwd_));
-  }
-  if (!blind_because.empty() && std::exchange(told_, blind_because) != blind_because)
-    event.blind_because = blind_because;
-  if (event.count == 0 && event.blind_because.empty()) return std::nullopt;
-  return event;
+  if (!others.empty())
+    notes.push_back(formatted("Commands could also write under {}, where they are not watched.",
+                              joined(others, ", ")));
+  std::erase_if(notes, [this](const std::string& note) { return !noted_.insert(note).second; });
 }
 
-void Recorder::fit_store() {
-  if (!workspace_) return;
-  std::vector<Digest> in_use;
-  in_use.reserve(written_.size());
-  for (const auto& [path, look] : written_) in_use.push_back(look.version.content);
-  workspace_->fit_store(std::move(in_use));
+std::optional<FilesChanged> Recorder::after_call(const std::vector<std::string>& writable) {
+  const auto call = std::exchange(call_, std::nullopt);
+  if (!call) return std::nullopt;
+  Vault::Record record{turn_, look(call->files, call->is_command), call->began_ns};
+  if ((call->is_command || !workspace_) && !blind_because_.empty() &&
+      noted_.insert(blind_because_).second)
+    record.blind_because = blind_because_;
+  if (workspace_) {
+    if (call->is_command) add_notes(writable, record);
+    const bool is_empty =
+        record.changes.empty() && record.notes.empty() && record.blind_because.empty();
+    if (const auto recorded = is_empty ? Result<>() : workspace_->vault().record(record); !recorded)
+      record.blind_because = unusable(recorded.error());
+    mark_.value().close();
+    workspace_->fit_store(written_);
+  }
+  auto news = news_of(record, call->is_command);
+  if (news.count == 0 && news.blind_because.empty()) return std::nullopt;
+  return news;
+}
+
+FilesChanged Recorder::news_of(const Vault::Record& record, bool is_command) {
+  FilesChanged news;
+  for (const auto& [path, before, after, was_shared] : record.changes) {
+    const bool is_file =
+        (before.has_content() || after.has_content()) && before.gap != Version::Gap::ignored;
+    if (is_command && is_file && ++news.count <= kMostLoggedPaths)
+      news.paths.push_back(shown_path(path, cwd_));
+  }
+  if (!record.blind_because.empty() &&
+      std::exchange(told_, record.blind_because) != record.blind_because)
+    news.blind_because = record.blind_because;
+  return news;
 }
 
 }  // namespace rein

@@ -30,20 +30,35 @@ FileStep step_for(const Change& move, const Version& now) {
     return FileStep{"", Action::leave, std::string(why)};
   };
   if (now.is_like(to))
-    return leave(was_shared ? "you changed it during the turn" : "it is so already");
+    return leave(was_shared ? "you or a job changed it during the turn" : "it is so already");
   for (const auto gap : {to.gap, from.gap}) {
-    if (gap != Version::Gap::none) return leave(gap_text(gap));
+    const bool is_lost = now.kind == Kind::absent && to.gap != Version::Gap::none;
+    if (gap != Version::Gap::none)
+      return leave((is_lost ? "gone; " : "") + std::string(gap_text(gap)));
   }
   if (to.kind == Kind::special) return leave("a socket, pipe or device cannot be saved");
   if (!is_as_expected(move, now)) return leave(kChangedSince);
   auto action = now.kind == Kind::absent ? Action::create : Action::restore;
   if (to.kind == Kind::absent) action = Action::remove;
-  return {"", action, was_shared ? "only to where you changed it during the turn" : ""};
+  return {"", action, was_shared ? "only to where you or a job changed it during the turn" : ""};
+}
+
+/// A descriptor that needs no permission takes no `fchmod`, but its name under /proc does.
+SystemResult<> set_mode(const File& file, mode_t mode) {
+  return checked(
+      ::chmod(("/proc/self/fd/" + std::to_string(file.descriptor())).c_str(), mode & ALLPERMS));
 }
 
 /// One path, by way of its folder, so that no link can come between a look and a change.
 class Place {
  public:
+  Place(Place&&) = default;
+  Place& operator=(Place&&) = delete;
+  ~Place() {
+    if (folder_ && closed_mode_) std::ignore = set_mode(folder_, *closed_mode_);
+  }
+
+  /// A folder of this user's that is read-only is opened up for as long as the result lives.
   static Result<Place> of(const std::string& path) {
     const auto slash = path.rfind('/');
     auto folder = open_folder(path.substr(0, slash), O_PATH);
@@ -93,7 +108,12 @@ class Place {
   }
 
  private:
-  Place(File folder, std::string name) : folder_(std::move(folder)), name_(std::move(name)) {}
+  Place(File folder, std::string name) : folder_(std::move(folder)), name_(std::move(name)) {
+    struct stat status{};
+    ::fstat(folder_.descriptor(), &status);
+    if ((status.st_mode & S_IWUSR) == 0 && set_mode(folder_, status.st_mode | S_IWUSR))
+      closed_mode_ = status.st_mode;
+  }
 
   /// Of the file that is replaced, or else of the folder.
   struct stat owner() const {
@@ -112,15 +132,14 @@ class Place {
 
   File folder_;
   std::string name_;
+  std::optional<mode_t> closed_mode_;
 };
 
 Result<> set_folder_mode(const std::string& path, mode_t mode) {
-  // A descriptor that needs no permission takes no `fchmod`, but its name under /proc does.
   const auto set = open_folder(path, O_PATH).and_then([&](const File& folder) {
     struct stat status{};
     ::fstat(folder.descriptor(), &status);
-    return checked(::chmod(("/proc/self/fd/" + std::to_string(folder.descriptor())).c_str(),
-                           mode | (status.st_mode & (S_ISGID | S_ISVTX))));
+    return set_mode(folder, mode | (status.st_mode & (S_ISGID | S_ISVTX)));
   });
   return set ? Result<>() : Place::failed(set.error());
 }

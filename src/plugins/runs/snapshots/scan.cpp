@@ -15,13 +15,13 @@ namespace {
 using Kind = Version::Kind;
 
 /// Version control looks after its own state.
-constexpr std::array<std::string_view, 4> kPassedOver{".git", ".hg", ".jj", ".svn"};
+constexpr std::array<std::string_view, 4> kNeverWatched{".git", ".hg", ".jj", ".svn"};
 constexpr std::size_t kFoldersWorthSharing = 32;
 
 struct Visit {
   Entry* folder;
   std::string path;
-  IgnoreRules::Ptr rules;
+  IgnoreRules rules;
 };
 
 /// One folder's part of a scan.
@@ -31,28 +31,10 @@ class FolderScan {
       : options_(options), visit_(visit), folder_(*visit.folder), later_(later) {}
 
   SystemResult<> run() {
-    auto opened = open_folder(visit_.path, O_RDONLY);
-    if (!opened) return std::unexpected(opened.error());
-    file_ = std::move(*opened);
-    struct stat status{};
-    ::fstat(file_.descriptor(), &status);
-    // A folder's stamp changes with the names in it.
-    const auto stamp = stamp_of(status, now_);
-    const bool has_same_names = is_unchanged(folder_.stamp, stamp);
-    if (const auto listed = has_same_names ? SystemResult<>() : list(); !listed) return listed;
-    for (const auto name : kIgnoreFiles) {
-      if (std::ranges::binary_search(folder_.entries, name, {}, &Entry::name))
-        visit_.rules = IgnoreRules::add(visit_.rules, path_of(name), visit_.path);
-    }
-    rules_ = IgnoreRules::stamp(visit_.rules);
-    has_same_rules_ = is_unchanged(folder_.rules, rules_);
-    for (auto& entry : folder_.entries) {
-      if (!entry.is_ignored() || !has_same_names || !has_same_rules_) examine(entry);
-    }
-    set(folder_.stamp, stamp);
-    set(folder_.rules, rules_);
-    set(folder_.is_unlisted, false);
-    return {};
+    const auto read = read_folder();
+    set(folder_.is_unlisted, !read);
+    if (!read) set(folder_.stamp, Stamp{0});
+    return read;
   }
 
   Scanned found;
@@ -66,6 +48,38 @@ class FolderScan {
 
   std::string path_of(std::string_view name) const { return (visit_.path + '/').append(name); }
 
+  bool has(std::string_view name) const {
+    return std::ranges::binary_search(folder_.entries, name, {}, &Entry::name);
+  }
+
+  SystemResult<> read_folder() {
+    auto opened = open_folder(visit_.path, O_RDONLY);
+    if (!opened) return std::unexpected(opened.error());
+    file_ = std::move(*opened);
+    struct stat status{};
+    ::fstat(file_.descriptor(), &status);
+    // A folder's stamp changes with the names in it.
+    const auto stamp = stamp_of(status, now_);
+    const bool has_same_names = is_unchanged(folder_.stamp, stamp);
+    if (const auto listed = has_same_names ? SystemResult<>() : list(); !listed) return listed;
+    auto& rules = visit_.rules;
+    if (folder_.has_only_tracked) rules = rules.ignoring_the_rest();
+    if (visit_.path != options_.folder && has(".git")) rules = IgnoreRules::at_top(visit_.path);
+    for (const auto name : kIgnoreFiles) {
+      if (has(name)) rules = rules.with(path_of(name), visit_.path);
+    }
+    rules_ = rules.stamp();
+    has_same_rules_ = is_unchanged(folder_.rules, rules_);
+    for (auto& entry : folder_.entries) {
+      const bool is_settled =
+          entry.is_ignored() && !entry.version.has_content() && has_same_names && has_same_rules_;
+      if (!is_settled) examine(entry);
+    }
+    set(folder_.stamp, stamp);
+    set(folder_.rules, rules_);
+    return {};
+  }
+
   SystemResult<> list() {
     auto names = names_in(file_);
     if (!names) return std::unexpected(names.error());
@@ -74,9 +88,7 @@ class FolderScan {
     entries.reserve(names->size());
     auto old = folder_.entries.begin();
     for (auto& name : *names) {
-      if (std::ranges::contains(kPassedOver, name) ||
-          (options_.passed_over.ends_with(name) && path_of(name) == options_.passed_over))
-        continue;
+      if (options_.passed_over.ends_with(name) && path_of(name) == options_.passed_over) continue;
       for (; old != folder_.entries.end() && old->name < name; ++old)
         forget(*old, path_of(old->name));
       const bool is_known = old != folder_.entries.end() && old->name == name;
@@ -90,10 +102,12 @@ class FolderScan {
   /// It is gone, with all that was in it.
   void forget(Entry& entry, const std::string& path) {
     for (auto& inner : entry.entries) forget(inner, path + '/' + inner.name);
-    if (entry.is_unlisted && !entry.is_ignored()) entry.version.gap = Version::Gap::unreadable;
+    if (entry.is_unlisted && entry.entries.empty() && !entry.is_ignored())
+      entry.version.gap = Version::Gap::unreadable;
+    note_departure(entry);
     if (entry.version.kind != Kind::absent) found.changes.push_back({path, entry.version, {}});
     found.is_dirty |= entry.version.kind != Kind::absent;
-    entry = {std::move(entry.name)};
+    entry = {.name = std::move(entry.name), .has_only_tracked = entry.has_only_tracked};
   }
 
   void examine(Entry& entry) {
@@ -108,29 +122,52 @@ class FolderScan {
     const auto shape = shape_of(status);
     const bool is_same_kind = entry.version.kind == shape.kind;
     if (!is_same_kind || !has_same_rules_ ? is_to_ignore(entry, shape) : entry.is_ignored()) {
-      if (entry.is_ignored() && is_same_kind) return;
-      if (!is_same_kind && !entry.is_ignored()) forget(entry, path_of(entry.name));
-      entry = {std::move(entry.name), {shape.kind, Version::Gap::ignored}};
-      found.is_dirty = true;
+      take_ignored(entry, unread_version(status, Version::Gap::ignored));
       return;
     }
     if (shape.has_content() && status.st_size <= options_.max_file_bytes) bytes += status.st_size;
-    const bool is_adopted = folder_.is_unlisted || entry.is_ignored();
+    const bool is_adopted =
+        entry.is_ignored() || (folder_.is_unlisted && entry.version.kind == Kind::absent);
     if (!is_same_kind && !is_adopted) forget(entry, path_of(entry.name));
     if (!shape.has_content()) {
       take_shape(entry, shape, is_adopted);
     } else if (!is_unchanged(entry.stamp, stamp_of(status, now_))) {
-      found.suspects.push_back({&entry, path_of(entry.name), is_adopted});
+      note_departure(entry);
+      const bool was_just_written =
+          options_.since_ns > 0 && nanoseconds(status.st_ctim) > options_.since_ns;
+      if (is_adopted && was_just_written) entry.version = {shape.kind, Version::Gap::ignored};
+      found.suspects.push_back({&entry, path_of(entry.name), is_adopted && !was_just_written});
     }
   }
 
-  bool is_to_ignore(const Entry& entry, const Version& shape) {
-    if (!IgnoreRules::ignores(visit_.rules, path_of(entry.name), shape.kind == Kind::folder))
-      return false;
+  void note_departure(const Entry& entry) {
+    if (entry.version.has_content() && entry.version.gap == Version::Gap::none)
+      found.departed.push_back(entry.inode);
+  }
+
+  bool is_to_ignore(Entry& entry, const Version& shape) {
+    using enum IgnoreRules::Verdict;
+    if (std::ranges::contains(kNeverWatched, entry.name)) return true;
+    const auto verdict = visit_.rules.judge(path_of(entry.name), shape.kind == Kind::folder);
     const bool is_watched = entry.version.kind == shape.kind && !entry.is_ignored();
-    if (!is_watched || !options_.keeps_watched) return true;
-    rules_ = 0;  // So that it is judged again.
-    return false;
+    if (verdict == ignored && is_watched && options_.keeps_watched) {
+      rules_ = 0;  // So that it is judged again.
+      return false;
+    }
+    set(entry.has_only_tracked, verdict == only_tracked);
+    return verdict == ignored;
+  }
+
+  /// Its content is not saved, but that it changed is told.
+  void take_ignored(Entry& entry, const Version& version) {
+    if (entry.version == version) return;
+    if (entry.is_ignored()) {
+      found.changes.push_back({path_of(entry.name), entry.version, version});
+    } else if (entry.version.kind != version.kind) {
+      forget(entry, path_of(entry.name));
+    }
+    entry = {std::move(entry.name), version};
+    found.is_dirty = true;
   }
 
   void take_shape(Entry& entry, const Version& shape, bool is_adopted) {
@@ -174,6 +211,7 @@ Result<Scanned> scan(Entry& root, const ScanOptions& options) {
     const std::scoped_lock lock(mutex);
     all.is_dirty |= one.found.is_dirty;
     all.changes.append_range(std::views::as_rvalue(one.found.changes));
+    all.departed.append_range(one.found.departed);
     all.suspects.append_range(std::views::as_rvalue(one.found.suspects));
   });
   if (options.stop.requested()) return fail(kAborted, "the run ended");

@@ -18,6 +18,8 @@ struct ScanOptions {
   std::int64_t max_file_bytes = 0;
   /// Within a turn, a new rule in an ignore file hides nothing that was being watched.
   bool keeps_watched = false;
+  /// When the last scan began, or 0.
+  std::int64_t since_ns = 0;
   Stop stop;
 };
 
@@ -31,8 +33,10 @@ struct Scanned {
   };
 
   std::vector<Suspect> suspects;
-  /// Deletions, and changes of folders.
+  /// Deletions, and changes of folders and of what is ignored.
   std::vector<Change> changes;
+  /// The inodes of the saved files that are gone, or are suspects.
+  std::vector<std::uint64_t> departed;
   /// Whether any entry was touched.
   bool is_dirty = false;
 };

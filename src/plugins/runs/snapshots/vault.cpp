@@ -20,8 +20,12 @@ constexpr const char* kSchema = R"(
     started_at INTEGER NOT NULL, blind_because TEXT NOT NULL DEFAULT '',
     rewind INTEGER NOT NULL DEFAULT 0, is_rewinding INTEGER NOT NULL DEFAULT 0,
     UNIQUE (started_at, session, turn));
-  CREATE TABLE changes (turn INTEGER NOT NULL, path BLOB NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL);
+  CREATE TABLE notes (turn INTEGER NOT NULL, text TEXT NOT NULL, UNIQUE (turn, text));
+  CREATE TABLE changes (
+    turn INTEGER NOT NULL, time INTEGER NOT NULL,
+    path BLOB NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL);
   CREATE INDEX changes_by_turn ON changes (turn);
+  CREATE INDEX changes_by_time ON changes (time);
   CREATE TABLE rewinds (number INTEGER PRIMARY KEY AUTOINCREMENT, fork TEXT NOT NULL);
   CREATE TABLE dropped (until INTEGER NOT NULL))";
 
@@ -29,14 +33,24 @@ Version version_in(const Database::Row& row, int column) {
   return Unpacker(row.bytes(column)).take<Version>();
 }
 
-/// Adds the turn, unless it comes to no change at all.
-void add_turn(Database& database, std::int64_t number, Vault::Turns& turns) {
+std::vector<Change> changes_of(Database& database, std::int64_t turn) {
   std::vector<Change> changes;
   database.for_each(
-      "SELECT path, before, after FROM changes WHERE turn = ? ORDER BY rowid", {number},
+      "SELECT path, before, after FROM changes WHERE turn = ? ORDER BY rowid", {turn},
       [&](const Database::Row& row) {
         changes.push_back({std::string(row.bytes(0)), version_in(row, 1), version_in(row, 2)});
       });
+  return changes;
+}
+
+/// Adds the turn or, if it comes to no change at all, only its notes.
+void add_turn(Database& database, std::int64_t number, Vault::Turns& turns) {
+  const auto changes = changes_of(database, number);
+  database.for_each("SELECT text FROM notes WHERE turn = ?", {number},
+                    [&](const Database::Row& row) {
+                      if (!std::ranges::contains(turns.notes, row.bytes(0)))
+                        turns.notes.emplace_back(row.bytes(0));
+                    });
   database.for_each(
       "SELECT session, turn, started_at, blind_because FROM turns WHERE number = ?", {number},
       [&](const Database::Row& row) {
@@ -66,7 +80,8 @@ Result<Database*> Vault::open() {
   if (database_) return database_.get();
   auto database = Database::open(file_, Database::Mode::create);
   const auto version = database.and_then([](const auto& each) {
-    each->run("PRAGMA synchronous = FULL");
+    each->run_script(
+        "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0; PRAGMA wal_autocheckpoint = 64");
     return each->ensure_schema(kVersion, kSchema);
   });
   if (!version) return fail(version.error());
@@ -99,21 +114,32 @@ Result<std::string> Vault::get(const Digest& digest) {
   return fail("SNAPSHOT_LOST", "its saved content is missing or damaged");
 }
 
-Result<> Vault::record(const RecordedTurn& turn, const std::vector<Change>& changes,
-                       std::string_view blind_because) {
+Result<> Vault::record(const Record& record) {
+  // A turn that is undone while it runs has new changes to undo.
+  constexpr const char* kAddTurn = R"(
+    INSERT INTO turns (session, turn, started_at, blind_because) VALUES (?, ?, ?, ?4)
+    ON CONFLICT DO UPDATE SET blind_because = max(blind_because, ?4), is_rewinding = rewind > 0
+    RETURNING number)";
   return change([&](Database& database) {
-    // A turn that is undone while it runs has new changes to undo.
-    const auto number = database.number(
-        "INSERT INTO turns (session, turn, started_at, blind_because) VALUES (?, ?, ?, ?4) "
-        "ON CONFLICT DO UPDATE SET blind_because = max(blind_because, ?4), is_rewinding = rewind > "
-        "0 "
-        "RETURNING number",
-        {turn.session, turn.turn, turn.started_at, blind_because});
-    for (const auto& each : changes) {
-      database.run("INSERT INTO changes VALUES (?, ?, ?, ?)",
-                   {number.value_or(0), Blob{each.path}, Blob{bytes_of(each.before)},
-                    Blob{bytes_of(each.after)}});
+    const auto& [session, turn, started_at] = record.turn;
+    const auto number =
+        database.number(kAddTurn, {session, turn, started_at, record.blind_because}).value_or(0);
+    std::map<std::string, Version> of_others;
+    database.for_each("SELECT path, after FROM changes WHERE time > ? AND turn != ? ORDER BY time",
+                      {record.began_ns, number}, [&](const Database::Row& row) {
+                        of_others[std::string(row.bytes(0))] = version_in(row, 1);
+                      });
+    const auto now = real_time_ns();
+    for (const auto& each : record.changes) {
+      if (const auto other = of_others.find(each.path);
+          other != of_others.end() && other->second == each.after)
+        continue;
+      database.run(
+          "INSERT INTO changes VALUES (?, ?, ?, ?, ?)",
+          {number, now, Blob{each.path}, Blob{bytes_of(each.before)}, Blob{bytes_of(each.after)}});
     }
+    for (const auto& note : record.notes)
+      database.run("INSERT OR IGNORE INTO notes VALUES (?, ?)", {number, note});
   });
 }
 
@@ -166,9 +192,15 @@ Result<std::int64_t> Vault::begin_rewind(std::int64_t rewind, const Turns& turns
     if (rewind == 0)
       rewind = database.number("INSERT INTO rewinds (fork) VALUES (?) RETURNING number", {fork})
                    .value_or(0);
-    for (const auto number : turns.numbers)
+    for (const auto number : turns.numbers) {
+      // It takes over from an attempt that did not finish.
+      database.run(
+          "UPDATE rewinds SET fork = '' WHERE number != ? AND number = (SELECT rewind FROM turns "
+          "WHERE number = ?)",
+          {rewind, number});
       database.run("UPDATE turns SET rewind = ?, is_rewinding = 1 WHERE number = ?",
                    {rewind, number});
+    }
   });
   return begun.transform([&] { return rewind; });
 }
@@ -198,12 +230,13 @@ Result<> Vault::shrink(std::int64_t most, const std::vector<Digest>& in_use) {
     // By turn, and 0 for none: the bytes that go with it, since no later turn needs them.
     std::map<std::int64_t, std::int64_t> freed_with{{0, 0}};
     std::map<Digest, std::int64_t> last_use;
-    database.for_each("SELECT turn, before, after, length(path) FROM changes ORDER BY turn", {},
-                      [&](const Database::Row& row) {
-                        last_use[version_in(row, 1).content] =
-                            last_use[version_in(row, 2).content] = row.number(0);
-                        freed_with[row.number(0)] += kRowBytes + row.number(3);
-                      });
+    for (const auto turn : numbers(database, "SELECT number FROM turns ORDER BY number")) {
+      // What a turn wrote and then wrote over is of no use to an undo.
+      for (const auto& each : net_changes(changes_of(database, turn))) {
+        last_use[each.before.content] = last_use[each.after.content] = turn;
+        freed_with[turn] += kRowBytes + std::ssize(each.path);
+      }
+    }
     for (const auto& digest : in_use) last_use[digest] = kForEver;
     std::vector<std::pair<std::int64_t, std::int64_t>> objects;
     database.for_each("SELECT rowid, digest, length(frame) FROM objects", {},
@@ -227,6 +260,7 @@ Result<> Vault::shrink(std::int64_t most, const std::vector<Digest>& in_use) {
     database.run("DELETE FROM dropped");
     database.run("INSERT INTO dropped SELECT max(started_at) FROM turns WHERE number <= ?",
                  {last_dropped});
+    database.run("DELETE FROM notes WHERE turn <= ?", {last_dropped});
     database.run("DELETE FROM changes WHERE turn <= ?", {last_dropped});
     database.run("DELETE FROM turns WHERE number <= ?", {last_dropped});
   });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +22,16 @@ class Vault {
     /// As `compressed` gave it.
     std::string frame;
   };
+  /// What one call, or one look between calls, adds to a turn.
+  struct Record {
+    RecordedTurn turn;
+    std::vector<Change> changes;
+    /// A change that another turn has recorded since this time is that turn's.
+    std::int64_t began_ns = std::numeric_limits<std::int64_t>::max();
+    /// A clause, if what commands changed is not known.
+    std::string blind_because;
+    std::vector<std::string> notes;
+  };
   /// Some turns, with all their changes in the order in which they were made.
   struct Turns : TurnsFound {
     std::vector<std::int64_t> numbers;
@@ -39,8 +50,7 @@ class Vault {
   Result<> put(const std::vector<Object>& objects);
   /// Verified against its digest.
   Result<std::string> get(const Digest& digest);
-  Result<> record(const RecordedTurn& turn, const std::vector<Change>& changes,
-                  std::string_view blind_because);
+  Result<> record(const Record& record);
 
   Result<Turns> to_undo(const std::optional<std::vector<std::int64_t>>& starts);
   /// With no rewind if there is none.

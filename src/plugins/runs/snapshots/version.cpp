@@ -25,17 +25,6 @@ constexpr std::int64_t kTickNs = 20'000'000;
 /// FAT keeps times to two seconds.
 constexpr std::int64_t kCoarseTickNs = 2'000'000'000;
 
-/// For content that cannot be read, so that a change to it still shows.
-Look unread(const struct stat& status, Version::Gap gap, Stamp stamp) {
-  Look look{shape_of(status), stamp};
-  const std::array facts{static_cast<std::int64_t>(status.st_ino), status.st_size,
-                         nanoseconds(status.st_mtim)};
-  const auto bytes = std::bit_cast<std::array<char, sizeof facts>>(facts);
-  look.version.content = digest_of({bytes.data(), bytes.size()});
-  look.version.gap = gap;
-  return look;
-}
-
 SystemResult<std::string> content_of(const File& folder, const char* name,
                                      const struct stat& status, std::size_t limit) {
   if (S_ISLNK(status.st_mode)) {
@@ -53,11 +42,13 @@ SystemResult<std::string> content_of(const File& folder, const char* name,
 
 std::string_view gap_text(Version::Gap gap) {
   constexpr std::array kTexts{"",
-                              "it is too large to be saved",
-                              "it could not be read",
-                              "it is ignored, so it was not saved",
-                              "the store had no room for it",
-                              "it changed after the run crashed"};
+                              "not saved, since it is too large",
+                              "not saved, since it could not be read",
+                              "not saved, since it is ignored",
+                              "not saved, since the store had no room",
+                              "it changed after the run crashed",
+                              "a background job changed it, or you did",
+                              "it was moved here from where nothing is saved"};
   return kTexts.at(std::min<std::size_t>(std::to_underlying(gap), kTexts.size() - 1));
 }
 
@@ -68,7 +59,9 @@ std::vector<Change> net_changes(std::vector<Change> changes) {
     if (net.empty() || net.back().path != change.path) {
       net.push_back(std::move(change));
     } else if (auto& last = net.back();
-               last.after.is_like(change.before) || last.after.is_like(change.after)) {
+               last.after.is_like(change.before) &&
+               (last.after.gap < Version::Gap::after_crash || last.after.gap == change.after.gap)) {
+      if (change.before.gap == Version::Gap::moved_in) last.before.gap = change.before.gap;
       last.after = change.after;
     } else {
       const bool had_changed = last.was_shared || !last.before.is_like(last.after);
@@ -104,6 +97,24 @@ Version shape_of(const struct stat& status) {
           .mode = static_cast<std::uint16_t>(status.st_mode & ACCESSPERMS)};
 }
 
+Version unread_version(const struct stat& status, Version::Gap gap) {
+  auto version = shape_of(status);
+  version.gap = gap;
+  if (!version.has_content()) return {version.kind, gap};
+  const std::array facts{nanoseconds(status.st_mtim), status.st_size,
+                         static_cast<std::int64_t>(status.st_ino)};
+  std::memcpy(version.content.data(), facts.data(), version.content.size());
+  return version;
+}
+
+bool is_only_name_of_older(const std::string& path, std::int64_t time_ns) {
+  struct statx status{};
+  if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BTIME | STATX_NLINK, &status) != 0)
+    return false;
+  const auto born = nanoseconds({status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+  return (status.stx_mask & STATX_BTIME) != 0 && status.stx_nlink == 1 && born < time_ns - kTickNs;
+}
+
 Digest digest_of(std::string_view bytes) {
   boost::hash2::blake2b_512 hash;
   hash.update(bytes.begin(), bytes.size());
@@ -133,14 +144,14 @@ Look look_at(const std::string& path, std::int64_t max_bytes) {
     return {};
   if (!found) return {{.kind = Version::Kind::special, .gap = Version::Gap::unreadable}};
 
-  Look look{shape_of(status), stamp_of(status, now)};
+  Look look{shape_of(status), stamp_of(status, now), "", status.st_ino};
   if (!look.version.has_content()) return look;
   auto bytes = status.st_size > max_bytes ? ""
                                           : content_of(*folder, name.c_str(), status,
                                                        static_cast<std::size_t>(max_bytes) + 1);
-  if (!bytes) return unread(status, Version::Gap::unreadable, 0);
+  if (!bytes) return {unread_version(status, Version::Gap::unreadable)};
   if (std::max(status.st_size, std::ssize(*bytes)) > max_bytes)
-    return unread(status, Version::Gap::too_large, look.stamp);
+    return {unread_version(status, Version::Gap::too_large), look.stamp};
   look.version.content = digest_of(*bytes);
   look.bytes = std::move(*bytes);
   return look;

@@ -18,8 +18,18 @@ using Digest = std::array<char, 20>;
 /// It is stored as these 24 bytes. docs/format.md describes them.
 struct Version {
   enum class Kind : std::uint8_t { absent, file, link, folder, special };
-  /// Why the content is not in the store.
-  enum class Gap : std::uint8_t { none, too_large, unreadable, ignored, no_room, after_crash };
+  /// Why a path cannot be taken to this version, or from it.
+  enum class Gap : std::uint8_t {
+    none,
+    too_large,
+    unreadable,
+    ignored,
+    no_room,
+    after_crash,
+    during_job,
+    /// What took its place came from where nothing is watched, and may be the only copy.
+    moved_in,
+  };
 
   Kind kind = Kind::absent;
   Gap gap = Gap::none;
@@ -63,6 +73,8 @@ inline std::int64_t nanoseconds(const timespec& time) {
 
 /// A version with no content yet.
 Version shape_of(const struct stat& status);
+/// For content that is not read. It differs once the file has changed.
+Version unread_version(const struct stat& status, Version::Gap gap);
 Digest digest_of(std::string_view bytes);
 
 /// Opens a folder by an absolute path that has no link in it.
@@ -73,7 +85,12 @@ struct Look {
   Stamp stamp = 0;
   /// A file's bytes or a link's target.
   std::string bytes;
+  std::uint64_t inode = 0;
 };
+/// Whether the path is the one name of a file that was made before that time. False if the file
+/// system does not say.
+bool is_only_name_of_older(const std::string& path, std::int64_t time_ns);
+
 /// A path that is reached through a link is absent.
 Look look_at(const std::string& path, std::int64_t max_bytes);
 

@@ -1,9 +1,9 @@
 #include "plugins/runs/snapshots/watcher.hpp"
 
 #include <deque>
+#include <set>
 
 #include "async/offload.hpp"
-#include "base/paths.hpp"
 #include "plugins/runs/snapshots/recorder.hpp"
 #include "seams/fs.hpp"
 #include "seams/tools.hpp"
@@ -38,7 +38,15 @@ class Watch : public std::enable_shared_from_this<Watch> {
         if (!stop_.stop().requested() && turn_) prepare();
       });
     }
-    if (event.type() == TurnEnd::kType) first_look_.reset();
+    if (const auto jobs = event.as<JobsChanged>()) {
+      has_jobs_ = !jobs->running.empty();
+      had_jobs_ |= has_jobs_;
+    }
+    if (const auto sandbox = event.as<SandboxStarted>()) writable_.insert_range(sandbox->writable);
+    if (event.type() == TurnEnd::kType) {
+      first_look_.reset();
+      if (had_jobs_ && !turn_) last_awaited_ = catch_up();
+    }
     // Either means a wait, in which the user may edit.
     if (event.type() == AssistantMessage::kType || event.type() == ApprovalDecided::kType)
       is_fresh_ = false;
@@ -46,7 +54,7 @@ class Watch : public std::enable_shared_from_this<Watch> {
 
   /// Starts a look, unless nothing can have changed since the last.
   void prepare() {
-    if (!std::exchange(is_fresh_, true)) enqueue([this] { recorder_.catch_up(); });
+    if (!std::exchange(is_fresh_, true)) catch_up();
   }
 
   Task<> before_write(std::string path) {
@@ -65,8 +73,10 @@ class Watch : public std::enable_shared_from_this<Watch> {
     life_.reset();
     is_fresh_ = is_command(call);
     if (call.effect == Effect::writes_a_file || is_command(call)) {
-      enqueue([this] { seen_ = recorder_.after_call(); });
-      last_after_call_ = enqueued_;
+      last_awaited_ = enqueue([this, writable = std::vector(std::from_range, writable_)] {
+        seen_ = recorder_.after_call(writable);
+      });
+      if (is_command(call)) had_jobs_ = has_jobs_;
     }
     if (call.stop.requested()) co_await calls_recorded();  // So that it is part of this turn.
     co_return output;
@@ -74,7 +84,7 @@ class Watch : public std::enable_shared_from_this<Watch> {
 
   /// A request waits for this, so that what the user edits during it is never taken for a call's.
   Task<> calls_recorded() {
-    co_await worked_.until([this] { return done_ >= last_after_call_; });
+    co_await worked_.until([this] { return done_ >= last_awaited_; });
   }
 
   void leave() {
@@ -95,13 +105,20 @@ class Watch : public std::enable_shared_from_this<Watch> {
     });
   }
 
-  void enqueue(Callback job) {
+  std::size_t catch_up() {
+    return enqueue(
+        [this, had_jobs = std::exchange(had_jobs_, has_jobs_)] { recorder_.catch_up(had_jobs); });
+  }
+
+  /// Returns how many jobs are done when this one is.
+  std::size_t enqueue(Callback job) {
     jobs_.emplace_back(
         [this, turn = std::exchange(turn_, std::nullopt), job = std::move(job)]() mutable {
           if (turn) recorder_.begin_turn(*turn);
           job();
         });
     if (enqueued_++ == done_) scope_.spawn(work(shared_from_this()));
+    return enqueued_;
   }
 
   Task<> work([[maybe_unused]] std::shared_ptr<Watch> self) {
@@ -124,10 +141,14 @@ class Watch : public std::enable_shared_from_this<Watch> {
   std::optional<RecordedTurn> turn_;
   std::optional<FilesChanged> seen_;
   bool is_fresh_ = false;
+  /// Whether the agent has a background job, and whether it has had one since the last look.
+  bool has_jobs_ = false;
+  bool had_jobs_ = false;
+  std::set<std::string> writable_;
   std::deque<Callback> jobs_;
   std::size_t enqueued_ = 0;
   std::size_t done_ = 0;
-  std::size_t last_after_call_ = 0;
+  std::size_t last_awaited_ = 0;
   Condition worked_;
   std::optional<Timer> first_look_;
   std::optional<Timer> life_;
@@ -186,13 +207,15 @@ class Watches {
   /// The model would otherwise go on as if its changes were still there.
   Task<Result<StepEntry>> tell_of_rewinds(const StepContext& step, Next<StepEntry> next) const {
     auto entry = co_await std::move(next)();
-    if (!entry || entry->messages.empty() || step.id.turn == 1 || step.id.step > 1) co_return entry;
+    if (!entry || entry->messages.empty() || step.stop.requested() || step.id.turn == 1 ||
+        step.id.step > 1)
+      co_return entry;
     const auto notice =
         co_await offload([&, cwd = step.agent.options().cwd, id = step.agent.session().id()] {
-          return Result<std::string>(take_notice(Shelf::path_for(settings_, real_path(cwd)), id));
+          return Result<std::string>(take_notice(Shelf::path_for(settings_, cwd), id));
         });
     if (!notice.value_or("").empty())
-      entry->messages.insert(entry->messages.begin(), plugin_message("snapshots", *notice));
+      entry->messages.insert(entry->messages.begin(), plugin_message(kResumeNotices, *notice));
     co_return entry;
   }
 

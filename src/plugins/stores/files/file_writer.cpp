@@ -4,10 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "async/clock.hpp"
 #include "async/offload.hpp"
 #include "base/paths.hpp"
 #include "io/sqlite.hpp"
 #include "plugins/stores/files/file_reader.hpp"
+#include "plugins/stores/files/session_files.hpp"
 
 namespace rein {
 namespace {
@@ -51,7 +53,8 @@ class Draft {
   /// Takes the log's place. It is dated as its content is, so a copy does not become the latest.
   Result<> publish() {
     if (auto gathered = std::exchange(sink_, nullptr)->gather(); !gathered) return gathered;
-    const timespec time{updated_at_ / 1000, updated_at_ % 1000 * 1'000'000};
+    const auto date = std::clamp<std::int64_t>(updated_at_, 0, SystemClock().now());
+    const timespec time{date / 1000, date % 1000 * 1'000'000};
     return stored(File::open(files_.draft(), O_WRONLY)
                       .and_then([&](const File& file) {
                         ::futimens(file.descriptor(), std::array{time, time}.data());
@@ -190,7 +193,7 @@ class FileClaim final : public LogClaim {
   }
 
   Result<> file_under(const std::string& cwd) {
-    const auto folder = root_ / folder_key(cwd) / files_.id();
+    const auto folder = root_ / project_name(cwd) / files_.id();
     if (folder == files_.folder) return {};
     std::vector<Path> changed{folder.parent_path()};
     auto moved = make_private_folders(folder.parent_path(), &changed).and_then([&] {
@@ -219,7 +222,7 @@ class FileClaim final : public LogClaim {
   }
 
   Result<> keep_original(const Path& copy) const {
-    for (const auto* suffix : {"", "-wal"}) {
+    for (const auto* suffix : {"", "-wal", ".checkpoint"}) {
       std::error_code error;
       const auto to = Path(copy).concat(suffix);
       std::filesystem::copy_file(files_.log().concat(suffix), to, error);

@@ -7,6 +7,7 @@
 
 #include "base/paths.hpp"
 #include "base/work_list.hpp"
+#include "plugins/stores/files/session_files.hpp"
 
 namespace rein {
 namespace {
@@ -37,7 +38,7 @@ class Lister {
 
   Result<Listing> run() && {
     auto projects = filter_.cwd.empty() ? names(File::open(root_, O_RDONLY | O_DIRECTORY))
-                                        : std::vector{folder_key(filter_.cwd)};
+                                        : std::vector{project_name(filter_.cwd)};
     for (auto& project : projects) jobs_.add({std::move(project)});
     jobs_.run([this](Job& job) { work(job); });
     if (failure_ != 0) {

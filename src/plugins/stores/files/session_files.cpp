@@ -11,6 +11,7 @@
 #include "base/paths.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace rein {
 namespace {
@@ -32,6 +33,10 @@ std::string checkpoint_key(const SessionHeader& header) {
 }
 
 }  // namespace
+
+std::string project_name(const std::string& cwd) {
+  return folder_key(valid_utf8(cwd));  // As the log has it.
+}
 
 SessionFiles::Path SessionFiles::keepsake(std::string_view why) const {
   return folder / formatted("{}-{}-{}", why, SystemClock().now(), format->file_name);

@@ -9,6 +9,9 @@
 
 namespace rein {
 
+/// The name of the folder for a working folder's sessions.
+std::string project_name(const std::string& cwd);
+
 /// The files of one session in one format. Its folder has the session's id for a name, and holds
 /// both formats while the session moves between them. Every call blocks.
 struct SessionFiles {

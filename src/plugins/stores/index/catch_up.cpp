@@ -26,7 +26,8 @@ void add_text(const Event& event, IndexFile::Addition& addition) {
 /// Reads on while the last batch is being written.
 class TextIndexer {
  public:
-  TextIndexer(SessionStore& store, IndexFile& index) : store_(store), index_(index) {}
+  TextIndexer(const Scope& scope, SessionStore& store, IndexFile& index)
+      : scope_(scope), store_(store), index_(index) {}
 
   Task<> take(StoredSession session, IndexFile::Reach reach, Stop stop) {
     IndexFile::Addition addition{.id = session.id, .from = reach.position.seq};
@@ -34,11 +35,11 @@ class TextIndexer {
     const bool goes_on = reader && addition.from > 0 && co_await (*reader)->skip_to(reach.position);
     addition.starts_over = addition.from > 0 && !goes_on;
     if (goes_on) addition.to = reach;
-    auto code = reader ? "" : reader.error().code;
+    auto read = reader.transform([](const auto&) {});
     while (reader && health_) {
       if (stop.requested()) co_return;
       const auto page = co_await (*reader)->next_page();
-      if (!page) code = page.error().code;
+      if (!page) read = fail(page.error());
       if (!page || page->empty()) break;
       const auto first_new = addition.texts.size();
       for (const auto& event : *page) add_text(event, addition);
@@ -50,10 +51,12 @@ class TextIndexer {
           addition, {.id = session.id, .from = addition.to.position.seq, .to = addition.to}));
       co_await flush();
     }
-    // Damage stays until the log changes, but a failure to read may pass.
-    if (code != kStorageFailed) addition.revision = revision_of(session);
-    // The position of a reader that met damage cannot be gone on from.
-    if (!code.empty()) addition.to.position.mark = -1;
+    // With no revision, it is tried and reported again by the next search.
+    if (read) addition.revision = revision_of(session);
+    if (!read) {
+      addition.to.position.mark = -1;  // A reader that met damage has no position to go on from.
+      scope_.report({read.error().code, "Not all was searched. " + read.error().message});
+    }
     batch_.push_back(std::move(addition));
   }
 
@@ -74,6 +77,7 @@ class TextIndexer {
     health_ = co_await offload([&] { return index_.add(batch); });
   }
 
+  const Scope& scope_;
   SessionStore& store_;
   IndexFile& index_;
   std::vector<IndexFile::Addition> batch_;
@@ -98,7 +102,7 @@ Task<SessionSummary> summarise(SessionStore& store, StoredSession session) {
       std::string(state.progress().in_turn() ? "open" : ended.value_or("new"))};
 }
 
-Task<Result<>> index_texts(SessionStore& store, IndexFile& index,
+Task<Result<>> index_texts(const Scope& scope, SessionStore& store, IndexFile& index,
                            std::vector<StoredSession> sessions, Stop stop) {
   std::vector<IndexFile::Reach> reaches;
   const auto read = co_await offload([&]() -> Result<> {
@@ -110,7 +114,7 @@ Task<Result<>> index_texts(SessionStore& store, IndexFile& index,
     return {};
   });
   if (!read) co_return read;
-  TextIndexer indexer(store, index);
+  TextIndexer indexer(scope, store, index);
   for (std::size_t i = 0; i < sessions.size() && !stop.requested(); ++i)
     co_await indexer.take(sessions[i], reaches[i], stop);
   const auto written = co_await indexer.finish();

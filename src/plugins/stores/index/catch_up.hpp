@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "kernel/scope.hpp"
 #include "plugins/stores/index/index_file.hpp"
 
 namespace rein {
@@ -11,8 +12,8 @@ namespace rein {
 Task<SessionSummary> summarise(SessionStore& store, StoredSession session);
 
 /// Adds the prompts, answers, calls and results that the index lacks of these sessions. Of a
-/// damaged one it adds what can be read. What was added before a stop is kept.
-Task<Result<>> index_texts(SessionStore& store, IndexFile& index,
+/// damaged one it adds what can be read, and reports that. What was added before a stop is kept.
+Task<Result<>> index_texts(const Scope& scope, SessionStore& store, IndexFile& index,
                            std::vector<StoredSession> sessions, Stop stop);
 
 }  // namespace rein

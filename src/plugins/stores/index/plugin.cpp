@@ -17,12 +17,11 @@ constexpr int kReadersAtOnce = 4;
 constexpr std::int64_t kBytesWorthANotice = 5'000'000;
 constexpr std::string_view kStartOver = kBadDatabase;
 
-enum class Reads : std::uint8_t { nothing, known };
-
 /// The index and the store, as one call finds them.
 struct View {
   std::optional<IndexFile> file;
   IndexFile::KnownById known;
+  boost::unordered_flat_map<std::int64_t, IndexFile::Matches> matches;
   std::vector<StoredSession> sessions;
 
   const IndexFile::Known& known_of(const StoredSession& session) const {
@@ -31,6 +30,19 @@ struct View {
     return found == known.end() ? kNothing : found->second;
   }
 };
+
+/// Fills in part of a view from its file. It blocks.
+using ViewReader = std::function<Result<>(View&)>;
+
+Result<> read_known(View& view) {
+  return view.file.value().known().transform([&](auto known) { view.known = std::move(known); });
+}
+
+Result<> read_matches(const std::vector<Term>& terms, View& view) {
+  return read_known(view)
+      .and_then([&] { return view.file.value().find(terms); })
+      .transform([&](auto matches) { view.matches = std::move(matches); });
+}
 
 class Index final : public SessionIndex {
  public:
@@ -49,9 +61,13 @@ class Index final : public SessionIndex {
   }
 
   Task<Result<std::int64_t>> tidy() override {
+    // Another store's index may have the text of a session that was moved here and then deleted.
+    for (const auto& other : entries_of(path_.parent_path())) {
+      if (other != path_ && other.extension() == ".db") remove_database(other);
+    }
     if (bytes_under(path_) == 0) co_return 0;
     // If it cannot be changed, as on a full disk, it can still be deleted.
-    if (!co_await look("", Reads::known)) remove_database(path_);
+    if (!co_await look("", read_known)) remove_database(path_);
     co_return bytes_under(path_);
   }
 
@@ -69,24 +85,25 @@ class Index final : public SessionIndex {
                    path_.string(), result.error().message);
   }
 
-  Task<> open(View& view, Reads reads, Result<>& opened) const {
+  Task<> open(View& view, ViewReader read, Result<>& opened) const {
     opened = co_await offload([&] {
-      return IndexFile::open(path_)
-          .and_then([&](IndexFile file) {
-            view.file.emplace(std::move(file));
-            return reads == Reads::known ? view.file->known() : IndexFile::KnownById();
-          })
-          .transform([&](IndexFile::KnownById known) { view.known = std::move(known); });
+      return IndexFile::open(path_).and_then([&](IndexFile file) {
+        view.file = std::move(file);
+        return read ? read(view) : Result<>();
+      });
     });
   }
 
-  Task<Result<View>> look(std::string cwd, Reads reads) {
+  /// The index is read while the store is being listed.
+  Task<Result<View>> look(std::string cwd, ViewReader read) {
     View view;
     Result<> opened;
     TaskGroup opening;
-    opening.spawn(open(view, reads, opened));
+    opening.spawn(open(view, read, opened));
     auto sessions = co_await store_.list({.cwd = cwd});
     co_await opening.drain();
+    // A list can do without it, and is needed most when the disk is full.
+    if (!opened && !read && opened.error().code != kStartOver) opened = {};
     if (!opened || !sessions) co_return fail(opened ? sessions.error() : opened.error());
     view.sessions = std::move(*sessions);
     if (const auto erased =
@@ -122,8 +139,9 @@ class Index final : public SessionIndex {
 
   /// Each of `summaries` has only its `stored` so far.
   Task<Result<>> complete(View& view, std::vector<SessionSummary*> summaries, Stop stop) {
-    auto& file = view.file.value();
-    if (auto filled = co_await offload([&] { return file.fill(summaries); }); !filled)
+    auto& file = view.file;
+    if (auto filled = file ? co_await offload([&] { return file->fill(summaries); }) : Result<>();
+        !filled)
       co_return filled;
     std::erase_if(summaries, [](const auto* each) { return !each->status.empty(); });
     std::vector<SessionSummary> fresh;
@@ -131,14 +149,13 @@ class Index final : public SessionIndex {
     for (int i = 0; i < kReadersAtOnce; ++i) readers.spawn(summarise_each(summaries, fresh, stop));
     co_await readers.drain();
     if (stop.requested()) co_return fail(kAborted, "{}", stop.cause().reason);
-    if (fresh.empty()) co_return {};
-    // On a full disk, the list is needed all the more.
-    const auto stored = co_await offload([&] { return file.store(fresh); });
+    if (fresh.empty() || !file) co_return {};
+    const auto stored = co_await offload([&] { return file->store(fresh); });
     co_return stored || stored.error().code == kStartOver ? stored : Result<>();
   }
 
   Task<Result<Newest<SessionSummary>>> list_once(const IndexQuery& query) {
-    auto view = co_await look(query.cwd, Reads::nothing);
+    auto view = co_await look(query.cwd, nullptr);
     if (!view) co_return fail(view.error());
     Newest<SessionSummary> newest{.total = view->sessions.size()};
     newest.items.resize(std::min(query.limit, newest.total));
@@ -152,7 +169,7 @@ class Index final : public SessionIndex {
     });
   }
 
-  Task<Result<>> catch_up(View& view, Stop stop) {
+  Task<Result<>> catch_up(View& view, ViewReader read_again, Stop stop) {
     std::vector<StoredSession> stale;
     std::int64_t new_bytes = 0;
     for (const auto& session : std::views::reverse(view.sessions)) {
@@ -166,22 +183,19 @@ class Index final : public SessionIndex {
                                           counted(stale.size(), "session"))});
     }
     auto& file = view.file.value();
-    if (auto added = co_await index_texts(store_, file, std::move(stale), std::move(stop)); !added)
+    if (auto added = co_await index_texts(scope_, store_, file, std::move(stale), std::move(stop));
+        !added)
       co_return added;
-    co_return (co_await offload([&] { return file.known(); })).transform([&](auto known) {
-      view.known = std::move(known);
-    });
+    co_return co_await offload([&] { return read_again(view); });
   }
 
   static Result<Newest<SearchHit>> hits_in(View& view, const std::vector<Term>& terms,
                                            std::size_t limit) {
     auto& file = view.file.value();
-    const auto matches = file.find(terms);
-    if (!matches) return fail(matches.error());
     Newest<SearchHit> newest;
     for (const auto& session : view.sessions) {
-      const auto found = matches->find(view.known_of(session).number);
-      if (found == matches->end() || ++newest.total > limit) continue;
+      const auto found = view.matches.find(view.known_of(session).number);
+      if (found == view.matches.end() || ++newest.total > limit) continue;
       SearchHit hit{{session}, found->second.count, found->second.last};
       if (const auto read = file.describe(found->first, terms, hit); !read)
         return fail(read.error());
@@ -192,8 +206,9 @@ class Index final : public SessionIndex {
 
   Task<Result<Newest<SearchHit>>> search_once(const std::vector<Term>& terms,
                                               const IndexQuery& query) {
-    auto view = co_await look(query.cwd, Reads::known);
-    const auto current = view ? co_await catch_up(*view, query.stop) : fail(view.error());
+    const ViewReader read = std::bind_front(read_matches, terms);
+    auto view = co_await look(query.cwd, read);
+    const auto current = view ? co_await catch_up(*view, read, query.stop) : fail(view.error());
     if (!current) co_return fail(current.error());
     auto newest = co_await offload([&] { return hits_in(*view, terms, query.limit); });
     if (!newest) co_return newest;

@@ -9,22 +9,6 @@ namespace {
 
 constexpr int kMostWakes = 3;
 
-/// What a later run of the session has to know of this one's jobs.
-struct JobsChanged {
-  static constexpr std::string_view kType = "jobs/changed";
-  static constexpr bool kIgnorable = true;
-  std::string state_key = "all";
-  /// How many ids have been given out.
-  std::size_t started = 0;
-  std::vector<std::string> running;
-
-  static void describe(Fields<JobsChanged>& fields) {
-    fields.required("stateKey", &JobsChanged::state_key);
-    fields.required("started", &JobsChanged::started);
-    fields.required("running", &JobsChanged::running);
-  }
-};
-
 }  // namespace
 
 Job::Job(Agent& agent, Actor actor, std::string command, Fs& fs, std::size_t max_bytes,
@@ -92,10 +76,12 @@ void Jobs::recall(Agent& agent) {
     states_.of(agent).started = earlier.started;
     if (earlier.running.empty()) continue;
     const auto notice = formatted(
-        "This session was stopped and has been resumed. These jobs were running then, and are gone "
-        "with their output: {}. Start again any that you need.",
+        "This session was stopped and has been resumed. These jobs were running then, and can no "
+        "longer be reached: {}. They have ended, unless the user had services kept, so check "
+        "before "
+        "you start one again.",
         joined(earlier.running, ", "));
-    std::ignore = agent.send(plugin_message("jobs", notice), Delivery::inject);
+    std::ignore = agent.send(plugin_message(kResumeNotices, notice), Delivery::inject);
     record(agent);
   }
 }
