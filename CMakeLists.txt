@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(rein VERSION 0.1.0 LANGUAGES CXX)
 
 option(REIN_STATIC_RUNTIME "Link the C++ runtime into rein, which saves 0.5 ms of each start" OFF)
+option(REIN_NO_PSL "Keep the pinned libcurl from loading libpsl, which saves 2 ms of each run" OFF)
 option(REIN_TESTS "Build the tests and benchmarks" ON)
 
 set(CMAKE_CXX_STANDARD 23)

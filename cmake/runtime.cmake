@@ -13,6 +13,15 @@ file(CREATE_LINK ${RIPGREP} ${CMAKE_BINARY_DIR}/runtime/rg SYMBOLIC)
 file(CREATE_LINK ${BUBBLEWRAP} ${CMAKE_BINARY_DIR}/runtime/bwrap SYMBOLIC)
 configure_file(packaging/apparmor-profile runtime/apparmor-profile COPYONLY)
 
+if(REIN_NO_PSL)
+  add_library(no-psl SHARED packaging/no_public_suffixes.cpp)
+  set_target_properties(no-psl PROPERTIES LIBRARY_OUTPUT_DIRECTORY runtime NO_SONAME ON SKIP_BUILD_RPATH ON)
+  target_compile_options(no-psl PRIVATE -fno-sanitize=all)
+  target_link_options(no-psl PRIVATE -fno-sanitize=all -nostdlib LINKER:-soname,libpsl.so.5)
+  add_dependencies(rein no-psl)
+  install(TARGETS no-psl DESTINATION runtime)
+endif()
+
 install(TARGETS rein DESTINATION .)
 install(FILES README.md LICENSE DESTINATION .)
 install(FILES packaging/apparmor-profile DESTINATION runtime)
@@ -24,6 +33,7 @@ install(CODE "set(libraries \"${real_libraries}\")")
 install(CODE [[
   # The toolchain's compiler adds its own library folder, which a user's machine does not have.
   file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/rein)
+  file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/runtime/libno-psl.so)
   if(POLICY CMP0207)
     cmake_policy(SET CMP0207 NEW)
   endif()

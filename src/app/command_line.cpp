@@ -72,7 +72,7 @@ void add_option(CLI::App& app, const Option& option,
 void add_options(CLI::App& app, const Subcommand& command, Invocation& invocation) {
   auto options = command.options;
   if (command.setup != Setup::none) options.append_range(kTreeOptions);
-  for (const auto& info : command.setup == Setup::agent ? std::span<const FlagInfo>(kFlags)
+  for (const auto& info : command.setup >= Setup::agent ? std::span<const FlagInfo>(kFlags)
                                                         : std::span<const FlagInfo>())
     options.push_back({info.flag, info.takes, info.placeholder, info.help});
   for (const auto& option : options) {

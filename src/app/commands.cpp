@@ -6,6 +6,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "config/variables.hpp"
+#include "io/libcurl.hpp"
 #include "kernel/dispatch.hpp"
 #include "kernel/tree.hpp"
 #include "seams/limits.hpp"
@@ -54,7 +55,7 @@ Task<Result<ExitCode>> run_in_folder(const Invocation& invocation, Invoked& invo
   services.append_range(command.uses);
   Tree tree(Scope::root(report_plugin_error));
   const auto mounted = tree.mount(
-      command.setup == Setup::agent ? *rows : rows_providing(services, *rows, catalog), catalog);
+      command.setup >= Setup::agent ? *rows : rows_providing(services, *rows, catalog), catalog);
   const auto code = mounted
                         ? co_await run_mounted(command, invoked, *tree.level().attach("command"))
                         : fail(mounted.error());
@@ -65,6 +66,8 @@ Task<Result<ExitCode>> run_in_folder(const Invocation& invocation, Invoked& invo
 }  // namespace
 
 Task<ExitCode> carry_out(Invocation invocation, Stop interrupt) {
+  // It takes longer than all else before the first request, so nothing comes before it.
+  if (invocation.command.setup == Setup::task) start_loading_libcurl();
   std::error_code error;
   std::string folder = std::filesystem::current_path(error);
   if (error)

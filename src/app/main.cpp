@@ -23,6 +23,8 @@ constexpr Duration kShutdownLimit = std::chrono::seconds(10);
 void keep_freed_memory() {
   ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  // A thread's heap grows by a system call that interrupts every other thread.
+  ::mallopt(M_TOP_PAD, 4 << 20);
 }
 
 /// Undoes what a parent can leave us with that would do harm later.

@@ -18,6 +18,11 @@ using boost::system::error_code;
 
 constexpr std::size_t kPoolThreads = 4;
 
+struct Lanes {
+  asio::thread_pool pool{kPoolThreads};
+  asio::thread_pool log{1};
+};
+
 thread_local EventLoop* current_loop = nullptr;
 
 }  // namespace
@@ -25,7 +30,7 @@ thread_local EventLoop* current_loop = nullptr;
 struct EventLoop::State {
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> busy{context.get_executor()};
-  std::array<std::optional<asio::thread_pool>, 2> lanes;
+  std::optional<Lanes> lanes;
 };
 
 EventLoop::EventLoop() : state_(std::make_unique<State>()) { current_loop = this; }
@@ -40,13 +45,15 @@ EventLoop& EventLoop::current() { return *current_loop; }
 void EventLoop::post(Callback callback) { asio::post(state_->context, std::move(callback)); }
 
 void EventLoop::post_blocking(Callback work, Callback done, Lane lane) {
-  auto& threads = state_->lanes.at(std::to_underlying(lane));
-  if (!threads) threads.emplace(lane == Lane::log ? 1 : kPoolThreads);
-  asio::post(*threads, [&context = state_->context, work = std::move(work),
-                        done = std::move(done)]() mutable {
-    work();
-    asio::post(context, std::move(done));
-  });
+  auto& lanes = state_->lanes;
+  // Together, since no thread can start while the first work is loading a library.
+  if (!lanes) lanes.emplace();
+  asio::post(
+      lane == Lane::log ? lanes->log : lanes->pool,
+      [&context = state_->context, work = std::move(work), done = std::move(done)]() mutable {
+        work();
+        asio::post(context, std::move(done));
+      });
 }
 
 void EventLoop::run_one() { state_->context.run_one(); }

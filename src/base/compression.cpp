@@ -30,14 +30,16 @@ std::string compressed(std::string_view bytes) {
   return frame;
 }
 
-Result<std::string> decompressed(std::string_view frame) {
+Decompressor::Decompressor() : context_(ZSTD_createDCtx(), &ZSTD_freeDCtx) {}
+
+Result<std::string> Decompressor::read(std::string_view frame) const {
   const auto length = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (!frame.starts_with(kZstdMagic) || length > kLargestContent)
     return fail(kBadFrame, "a frame has no usable size");
   std::string bytes;
   std::size_t size = 0;
   bytes.resize_and_overwrite(length, [&](char* data, std::size_t room) {
-    size = ZSTD_decompress(data, room, frame.data(), frame.size());
+    size = ZSTD_decompressDCtx(context_.get(), data, room, frame.data(), frame.size());
     return ZSTD_isError(size) ? 0 : size;
   });
   if (ZSTD_isError(size)) return fail(kBadFrame, "{}", std::string_view(ZSTD_getErrorName(size)));

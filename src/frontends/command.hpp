@@ -86,6 +86,8 @@ enum class Setup : std::uint8_t {
   services,
   /// All of them. It takes the flags that change an agent's settings.
   agent,
+  /// The same for one that goes straight on to ask a model.
+  task,
 };
 
 struct Subcommand {

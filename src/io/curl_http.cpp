@@ -157,10 +157,6 @@ class CurlHttp final : public Http {
  public:
   explicit CurlHttp(Duration connect_timeout) : connect_timeout_(connect_timeout) {}
 
-  void warm_up() override {
-    EventLoop::current().post_blocking([] { libcurl(); }, [] {});
-  }
-
   Task<Result<std::unique_ptr<HttpResponse>>> send(HttpRequest request, Stop stop) override {
     for (const auto& [name, value] : request.headers) {
       if (std::ranges::any_of(value, [](unsigned char c) { return c < ' '; })) {

@@ -54,9 +54,6 @@ class Http {
   static constexpr std::string_view kService = "http";
   virtual ~Http() = default;
 
-  /// A hint that a request will follow, so that any set-up can overlap with other work.
-  virtual void warm_up() {}
-
   /// Returns when the body begins. Redirects are not followed, since they would take keys along.
   virtual Task<Result<std::unique_ptr<HttpResponse>>> send(HttpRequest request, Stop stop) = 0;
 };

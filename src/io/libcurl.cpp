@@ -1,11 +1,18 @@
 #include "io/libcurl.hpp"
 
+#include <dlfcn.h>
+
+#include "async/event_loop.hpp"
+#include "io/runtime_files.hpp"
 #include "io/shared_library.hpp"
 
 namespace rein {
 namespace {
 
 Result<Libcurl> load() {
+  // See packaging/no_public_suffixes.cpp. A build on the system's libcurl has no such file.
+  if (const auto file = runtime_file("libno-psl.so"); file.starts_with('/'))
+    ::dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
   Libcurl curl{};
   const auto loaded = SharedLibrary::load("libcurl.so.4", "libcurl 7.84", [&](auto& library) {
 #define REIN_BIND(name) library.bind(curl.name, "curl_" #name);
@@ -25,6 +32,10 @@ Result<Libcurl> load() {
 const Result<Libcurl>& libcurl() {
   static const auto kLoaded = load();
   return kLoaded;
+}
+
+void start_loading_libcurl() {
+  EventLoop::current().post_blocking([] { libcurl(); }, [] {});
 }
 
 }  // namespace rein

@@ -32,5 +32,7 @@ struct Libcurl {
 /// Loads the library on the first call, from any thread. That takes several times as long as the
 /// rest of rein's start, which is why it is not linked.
 const Result<Libcurl>& libcurl();
+/// Has another thread make that first call now.
+void start_loading_libcurl();
 
 }  // namespace rein

@@ -12,6 +12,8 @@ constexpr std::size_t kLargeBatch = 2048;
 constexpr std::size_t kEventCost = 16;
 constexpr std::size_t kResultBytesPerUnit = 128;
 constexpr std::size_t kCostWorthACheckpoint = kEventsWorthACheckpoint * kEventCost;
+/// At the close, where the next thing to happen is a resume.
+constexpr std::size_t kCostWorthALastCheckpoint = kCostWorthACheckpoint / 8;
 
 std::size_t replay_cost_of(const Event& event) {
   if (event.type() == AssistantChunk::kType) return 1;
@@ -49,14 +51,18 @@ void WriteQueue::hurry() {
   if (health_ && written_ < due_ && !std::exchange(writing_, true)) tasks_.spawn(write_all());
 }
 
+/// One costs as much as the visible context, so a larger one is kept less often.
+bool WriteQueue::is_worth_a_checkpoint(std::size_t least_cost) const {
+  return replay_cost_ >= least_cost + (state_.surface().nodes().size() * kEventCost);
+}
+
 Task<> WriteQueue::write_all() {
   while (health_ && written_ < due_) {
     const auto count = pending_.size();
-    // It costs as much as the visible context, so a larger one is kept less often. A batch that
-    // ends before a request has the model's time to spare.
+    // A batch that ends before a request has the model's time to spare.
     std::optional<SessionState> checkpoint;
-    if (replay_cost_ >= kCostWorthACheckpoint + (state_.surface().nodes().size() * kEventCost) &&
-        state_.progress().owed().empty() && pending_.back().type() != AssistantChunk::kType) {
+    if (is_worth_a_checkpoint(kCostWorthACheckpoint) && state_.progress().owed().empty() &&
+        pending_.back().type() != AssistantChunk::kType) {
       checkpoint = state_;
       replay_cost_ = 0;
     }
@@ -85,6 +91,9 @@ Task<Result<>> WriteQueue::close() {
   if (health_) health_ = fail(kStorageFailed, "The session is closed.");
   window_.reset();
   co_await tasks_.drain();
+  if (result && written_ == pushed_ && pushed_ > 0 &&
+      is_worth_a_checkpoint(kCostWorthALastCheckpoint))
+    co_await writer_->keep_checkpoint(state_);
   // Closing a database writes to it.
   if (pushed_ > 0)
     std::ignore = co_await offload([this] { return writer_.reset(), Result<>(); }, Lane::log);

@@ -32,6 +32,7 @@ class WriteQueue {
   Task<Result<>> close();
 
  private:
+  bool is_worth_a_checkpoint(std::size_t least_cost) const;
   Task<> write_all();
 
   std::unique_ptr<LogWriter> writer_;

@@ -126,7 +126,7 @@ Subcommand run_command() {
   return {"run",
           "Do one task in this folder, and print the answer",
           &run,
-          Setup::agent,
+          Setup::task,
           {Api::kService, SessionStore::kService},
           {{"task", Takes::one, "", "What to do. Piped input is added to it"},
            {"-c,--continue", Takes::none, "", "Go on with the latest session of this folder"},

@@ -109,7 +109,7 @@ Result<> apply(Scope& scope, Config config, Llm& llm, Http& http, Credentials& c
                            [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
     return bad_setting("apiKeyEnv", "must be the name of a variable, and not the key itself.");
   }
-  if (credentials.get(config.api_key_env)) http.warm_up();
+  credentials.get(config.api_key_env);  // From now on, it counts as a secret.
   return llm.add(
       scope, "deepseek",
       std::make_unique<DeepSeekAdapter>(std::move(config), std::move(*url), http, credentials));

@@ -129,7 +129,7 @@ class FrameSource final : public LogSource {
     auto size = measure();
     while (ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong && read_more()) size = measure();
     if (ZSTD_isError(size)) return fail(kLogDamaged, "a frame cannot be read");
-    auto lines = decompressed(std::string_view(buffer_).substr(at, size));
+    auto lines = decompressor_.read(std::string_view(buffer_).substr(at, size));
     if (!lines) return fail(lines.error());
     if (lines->empty()) return fail(kLogDamaged, "a frame is empty");
     return Frame{size, std::move(*lines)};
@@ -163,6 +163,7 @@ class FrameSource final : public LogSource {
   }
 
   File file_;
+  Decompressor decompressor_;
   std::string buffer_;
   /// Where `end_` is in the buffer.
   std::size_t start_ = 0;
