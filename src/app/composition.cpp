@@ -87,6 +87,7 @@ std::vector<Row> rows_providing(std::vector<std::string_view> services, std::spa
     }
   }
   std::vector<Row> result;
+  result.reserve(chosen.size());
   for (const auto* row : chosen) result.push_back(*row);
   return result;
 }

@@ -60,7 +60,9 @@ Result<std::string> line_diff(std::string_view before, std::string_view after) {
   if (before.contains('\0') || after.contains('\0')) return hunks;
   const git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION,
                                  .flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC,
-                                 .context_lines = 3};
+                                 .ignore_submodules = GIT_SUBMODULE_IGNORE_UNSPECIFIED,
+                                 .context_lines = 3,
+                                 .oid_type = GIT_OID_SHA1};
   if (git->diff_buffers(before.begin(), before.size(), "a", after.begin(), after.size(), "b",
                         &options, nullptr, nullptr, &add_hunk, &add_line, &hunks) != 0)
     return fail("DIFF", "libgit2 could not compare two versions of a file.");

@@ -16,11 +16,11 @@ void SessionHeader::describe(Fields<SessionHeader>& fields) {
 }
 
 Result<SessionHeader> SessionHeader::of_row(const Json& row, std::string_view source) {
-  const auto version = integer_of(member(row, "version"));
+  const auto version = integer_of(member(row, "version")).value_or(0);
   if (version > kFormatVersion) {
     return fail("UNKNOWN_FORMAT",
                 "{} has format version {}, and this rein reads version {}. Upgrade rein.", source,
-                *version, kFormatVersion);
+                version, kFormatVersion);
   }
   auto header = from_json<SessionHeader>(row, UnknownKeys::ignore);
   if (header && version == kFormatVersion) return std::move(*header);

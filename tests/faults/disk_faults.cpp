@@ -67,13 +67,14 @@ void keep_durable(int descriptor) {
   ::fstat(descriptor, &status);
   // Never closed, so that no other file gets the number.
   const int file = ::open(name_of(descriptor).c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
   std::string bytes;
   if (S_ISDIR(status.st_mode)) {
     DIR* folder = ::fdopendir(file);
     while (const auto* entry = folder ? ::readdir(folder) : nullptr) {
       const std::string name = entry->d_name;
       if (name == "." || name == "..") continue;
-      ::openat(file, name.c_str(), O_PATH | O_CLOEXEC);
+      std::ignore = ::openat(file, name.c_str(), O_PATH | O_CLOEXEC);
       bytes += std::to_string(entry->d_ino) + (entry->d_type == DT_DIR ? " folder " : " file ") +
                name + '\n';
     }

@@ -77,7 +77,7 @@ Result<std::string> trust_project(const std::filesystem::path& folder) {
 }
 
 Task<Result<ExitCode>> print(const Invoked& invoked, Result<std::string> text) {
-  co_return done_after(text ? co_await invoked.print(std::move(*text)) : fail(text.error()));
+  co_return done_after(text ? co_await invoked.print(*text) : fail(text.error()));
 }
 
 Task<Result<ExitCode>> login(Invoked& invoked) {

@@ -16,9 +16,8 @@ Task<Result<std::optional<RecordedStep>>> Recording::next() {
     unread_.pop_front();
     if (const auto applied = state_.apply(event); !applied)
       co_return damaged_log(log_.header().id, event.seq(), applied.error().message);
-    if (const auto queued = event.as<InboxSpliced>()) {
-      for (const auto& message : queued->inserted) queued_ids_.insert(message->id);
-    }
+    if (const auto queued = event.as<InboxSpliced>())
+      queued_ids_.insert_range(queued->inserted | std::views::transform(&Message::id));
     if (start) step = {.id = *start};
     is_in_attempt_ = is_in_attempt_ && !start;
     if (step) take(event, *step);

@@ -50,6 +50,12 @@ Result<std::string> file_patch(const std::string& name, const Version& from, con
   return formatted("{}{}--- {}{}+++ {}{}{}", opening, modes, a, end, b, end, *hunks);
 }
 
+/// A patch shows a change of kind as a removal and a creation.
+std::vector<std::pair<Version, Version>> steps_between(const Version& from, const Version& to) {
+  if (from.kind == to.kind) return {{from, to}};
+  return {{from, {}}, {{}, to}};
+}
+
 }  // namespace
 
 Result<std::string> patch_of(const std::vector<Change>& changes, const std::string& cwd,
@@ -66,9 +72,7 @@ Result<std::string> patch_of(const std::vector<Change>& changes, const std::stri
       note(gap_text(std::max(from.gap, to.gap)));
       continue;
     }
-    using Pair = std::pair<Version, Version>;
-    for (const auto& [a, b] : from.kind == to.kind ? std::vector{Pair{from, to}}
-                                                   : std::vector{Pair{from, {}}, Pair{{}, to}}) {
+    for (const auto& [a, b] : steps_between(from, to)) {
       const auto part = a.has_content() || b.has_content()
                             ? file_patch(name.substr(name.starts_with('/') ? 1 : 0), a, b, vault)
                             : "";

@@ -121,13 +121,14 @@ std::optional<FilesChanged> Recorder::after_call(const std::vector<std::string>&
       noted_.insert(blind_because_).second)
     record.blind_because = blind_because_;
   if (workspace_) {
+    auto& workspace = workspace_.value();
     if (call->is_command) add_notes(writable, record);
     const bool is_empty =
         record.changes.empty() && record.notes.empty() && record.blind_because.empty();
-    if (const auto recorded = is_empty ? Result<>() : workspace_->vault().record(record); !recorded)
+    if (const auto recorded = is_empty ? Result<>() : workspace.vault().record(record); !recorded)
       record.blind_because = unusable(recorded.error());
     mark_.value().close();
-    workspace_->fit_store(written_);
+    workspace.fit_store(written_);
   }
   auto news = news_of(record, call->is_command);
   if (news.count == 0 && news.blind_because.empty()) return std::nullopt;

@@ -116,7 +116,7 @@ Result<std::string> Vault::get(const Digest& digest) {
 
 Result<> Vault::record(const Record& record) {
   // A turn that is undone while it runs has new changes to undo.
-  constexpr const char* kAddTurn = R"(
+  static constexpr const char* kAddTurn = R"(
     INSERT INTO turns (session, turn, started_at, blind_because) VALUES (?, ?, ?, ?4)
     ON CONFLICT DO UPDATE SET blind_because = max(blind_because, ?4), is_rewinding = rewind > 0
     RETURNING number)";

@@ -26,6 +26,17 @@ void copy_by_link(const std::filesystem::path& from, const std::filesystem::path
   if (::link(from.c_str(), to.c_str()) != 0) copy_file(from, to, error);
 }
 
+/// `looked_ns` is the time of the look before this one, or 0.
+Change change_of(const Scanned::Suspect& suspect, const Look& look, const Scanned& scanned,
+                 std::int64_t looked_ns) {
+  Change change{suspect.path, suspect.entry->version, look.version};
+  if (change.before.gap == Version::Gap::none && look.version.gap == Version::Gap::none &&
+      looked_ns > 0 && !std::ranges::binary_search(scanned.departed, look.inode) &&
+      is_only_name_of_older(suspect.path, looked_ns))
+    change.before.gap = Version::Gap::moved_in;
+  return change;
+}
+
 }  // namespace
 
 Workspace::Workspace(const SnapshotSettings& settings, std::string cwd, Shelf shelf)
@@ -49,8 +60,11 @@ void Workspace::keep_entries() {
   // An older copy would name content that is gone, or tell a recovery the wrong story.
   const auto latest = shelf_.path() / kEntriesFile;
   ::unlink(latest.c_str());
-  if (root_ && save_entries(entries_file_, *root_)) return copy_by_link(entries_file_, latest);
-  ::unlink(entries_file_.c_str());
+  if (root_ && save_entries(entries_file_, *root_)) {
+    copy_by_link(entries_file_, latest);
+  } else {
+    ::unlink(entries_file_.c_str());
+  }
 }
 
 bool Workspace::has_baseline() {
@@ -116,13 +130,8 @@ std::vector<Change> Workspace::save(std::span<const Scanned::Suspect> suspects,
         look.version.gap = Version::Gap::no_room;
         look.stamp = 0;
       }
-      if (!suspect.is_adopted && !entry.version.is_like(look.version)) {
-        auto& change = changes.emplace_back(suspect.path, entry.version, look.version);
-        if (entry.version.gap == Version::Gap::none && look.version.gap == Version::Gap::none &&
-            looked_ns_ > 0 && !std::ranges::binary_search(scanned.departed, look.inode) &&
-            is_only_name_of_older(suspect.path, looked_ns_))
-          change.before.gap = Version::Gap::moved_in;
-      }
+      if (!suspect.is_adopted && !entry.version.is_like(look.version))
+        changes.push_back(change_of(suspect, look, scanned, looked_ns_));
       entry.inode = look.inode;
       entry.version = look.version;
       entry.stamp = look.version.has_content() ? look.stamp : 0;

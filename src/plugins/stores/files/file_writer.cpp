@@ -134,7 +134,7 @@ class FileWriter final : public LogWriter {
   }
 
   Result<> publish() {
-    auto result = draft_->publish();
+    auto result = draft_.value().publish();
     if (result) draft_.reset();
     for (const auto& folder : changed_folders_)
       result = result.and_then([&] { return stored(sync_folder(folder)); });

@@ -59,8 +59,8 @@ class RowSource final : public LogSource {
     // With this, SQLite gives what a file that was cut short still has.
     database_->run("PRAGMA writable_schema = ON");
     // A later version may have other tables.
-    const auto version = database_->number("PRAGMA user_version");
-    if (version > kFormatVersion) return JsonObject{{"version", *version}};
+    const auto version = database_->number("PRAGMA user_version").value_or(0);
+    if (version > kFormatVersion) return JsonObject{{"version", version}};
     Json header;
     database_->for_each("SELECT checksum, header FROM session", {}, [&](const Database::Row& row) {
       if (row.number(0) == checksum_of(row.bytes(1)))

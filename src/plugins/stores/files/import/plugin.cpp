@@ -70,7 +70,10 @@ Result<Opened> open_log(const std::string& file) {
   auto header = SessionHeader::of_row(*row, file);
   if (!header && header.error().code == "UNKNOWN_FORMAT") return fail(header.error());
   if (!header || !is_session_id(header->id))
-    return refusal(file, {std::string(kBadConfig), "it has no header with a usable id"});
+    return refusal(
+        file,
+        {std::string(kBadConfig),
+         "it does not start with a header that has a version, a usable id, createdAt and cwd"});
   if (header->imported_from.empty()) header->imported_from = "rein";
   header->seed_length = std::numeric_limits<Seq>::max();
   opened.reader = std::make_unique<FileReader>(std::move(*source), std::move(*header));
