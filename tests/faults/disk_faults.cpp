@@ -70,7 +70,7 @@ void keep_durable(int descriptor) {
   if (file < 0) return;
   std::string bytes;
   if (S_ISDIR(status.st_mode)) {
-    DIR* folder = ::fdopendir(file);
+    DIR* folder = ::opendir(name_of(descriptor).c_str());
     while (const auto* entry = folder ? ::readdir(folder) : nullptr) {
       const std::string name = entry->d_name;
       if (name == "." || name == "..") continue;
@@ -78,6 +78,7 @@ void keep_durable(int descriptor) {
       bytes += std::to_string(entry->d_ino) + (entry->d_type == DT_DIR ? " folder " : " file ") +
                name + '\n';
     }
+    if (folder) ::closedir(folder);
   } else {
     bytes.resize(static_cast<std::size_t>(status.st_size));
     std::ignore = ::pread(file, bytes.data(), bytes.size(), 0);
