@@ -19,7 +19,7 @@ constexpr int kLongestWaitMs = 60'000;
 #define REIN_SQLITE_FUNCTIONS(F) \
   F(open_v2) F(close_v2) F(busy_timeout) F(exec) F(prepare_v2) F(step) F(reset) F(finalize) \
   F(bind_int64) F(bind_text64) F(bind_blob64) F(column_int64) F(column_blob) F(column_bytes) \
-  F(errmsg) F(system_errno)
+  F(errmsg) F(system_errno) F(file_control)
 // clang-format on
 
 struct Sqlite {
@@ -105,7 +105,11 @@ void Database::run_script(const std::string& sql) {
 void Database::for_each(const char* sql, std::initializer_list<SqlValue> values,
                         const std::function<void(const Row&)>& take) {
   auto& statement = statements_[sql];
-  if (health_ && !statement) succeeded(sqlite().prepare_v2(handle_, sql, -1, &statement, nullptr));
+  if (health_ && !statement) {
+    const int code = sqlite().prepare_v2(handle_, sql, -1, &statement, nullptr);
+    // The statement is a literal, so it is the file's schema that is wrong.
+    succeeded(code == SQLITE_ERROR ? SQLITE_CORRUPT : code);
+  }
   if (!health_) return;
   for (int index = 0; const auto& value : values) succeeded(bind(statement, ++index, value));
   Row row;
@@ -116,6 +120,21 @@ void Database::for_each(const char* sql, std::initializer_list<SqlValue> values,
     take(row);
   }
   sqlite().reset(statement);
+}
+
+std::optional<std::string> Database::flaw() {
+  run("PRAGMA writable_schema = RESET");  // A writer is not forgiven anything either.
+  if (auto report = bytes("PRAGMA quick_check(1)"); report != "ok") return report;
+  // That check skips the header's write version, above which SQLite only reads.
+  constexpr int kWriteVersionAt = 18;
+  constexpr unsigned char kNewestWriteVersion = 2;
+  sqlite3_file* file = nullptr;
+  unsigned char version = 0;
+  if (succeeded(sqlite().file_control(handle_, "main", SQLITE_FCNTL_FILE_POINTER,
+                                      static_cast<void*>(&file))))
+    file->pMethods->xRead(file, &version, 1, kWriteVersionAt);
+  if (version > kNewestWriteVersion) return "its header forbids writing";
+  return std::nullopt;
 }
 
 void Database::run(const char* sql, std::initializer_list<SqlValue> values) {

@@ -64,6 +64,10 @@ class Database {
   std::optional<std::int64_t> number(const char* sql, std::initializer_list<SqlValue> values = {});
   std::optional<std::string> bytes(const char* sql, std::initializer_list<SqlValue> values = {});
 
+  /// What is wrong with the file's own structure, which can stop writes while every row reads.
+  /// It takes a pass over the whole file. Some flaws show only in the `outcome`.
+  std::optional<std::string> flaw();
+
   /// The first failure since the last call. Its message is a clause, in SQLite's words.
   Result<> outcome();
   /// Keeps all that `work` writes or, if a statement fails, none of it. Gives the `outcome`.

@@ -15,6 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// SQLite's page, and the start of one, where it keeps its own books.
+constexpr std::size_t kPageBytes = 4096;
+constexpr std::size_t kHeaderBytes = 112;
+
 struct Target {
   const char* store;
   const char* file;
@@ -98,15 +102,16 @@ class Damage : public ::testing::TestWithParam<Target> {
     std::vector<Seq> counts;
     std::set<std::pair<Seq, bool>> resumed;
     for (std::size_t at = 0; at < bytes.size() && !HasFailure();
-         at += is_thorough ? 1 : GetParam().usual_stride) {
+         at += is_thorough || at < kHeaderBytes ? 1 : GetParam().usual_stride) {
       SCOPED_TRACE("at byte " + std::to_string(at));
       lay_out(spoil(bytes, at));
       Result<> end;
       const auto sound = sound_events(end);
       counts.push_back(sound.value_or(-1));
-      if (sound && (resumed.emplace(*sound, end.has_value()).second ||
-                    (is_thorough && at % GetParam().usual_stride == 0)))
-        resume(*sound, end);
+      if (sound &&
+          (resumed.emplace(*sound, end.has_value()).second ||
+           (is_thorough && (at % GetParam().usual_stride == 0 || at % kPageBytes < kHeaderBytes))))
+        EXPECT_NO_THROW(resume(*sound, end));
     }
     return counts;
   }

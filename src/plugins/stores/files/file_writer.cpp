@@ -21,7 +21,13 @@ Result<> stored(const SystemResult<>& done) {
 }
 
 Error unwritable(const SessionFiles& files, const Error& error) {
-  if (error.code != kStorageFailed && error.code != kBadDatabase) return error;
+  if (error.code == kBadDatabase) {
+    return fail(kStorageFailed,
+                "The session log {} could not be written: {}. Run rein sessions check --repair {}.",
+                files.log().string(), error.message, files.id())
+        .error();
+  }
+  if (error.code != kStorageFailed) return error;
   return fail(kStorageFailed,
               "The session log {} could not be written: {}. Nothing runs without its log: free "
               "some space or mend the permissions, or point REIN_HOME elsewhere.",

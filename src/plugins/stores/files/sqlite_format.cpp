@@ -1,5 +1,6 @@
 #include <boost/hash2/xxhash.hpp>
 
+#include "base/text.hpp"
 #include "io/sqlite.hpp"
 #include "plugins/stores/files/log_format.hpp"
 #include "session/rows.hpp"
@@ -88,6 +89,9 @@ class RowSource final : public LogSource {
     database_->for_each(
         "SELECT seq, checksum, row FROM events WHERE seq >= ? ORDER BY seq LIMIT 64", {end_.seq},
         take);
+    const bool has_read_all = sound && bytes == 0 && !has_skipped_;
+    if (const auto flaw = has_read_all ? database_->flaw() : std::nullopt)
+      sound = fail(kLogDamaged, "{}", replaced(*flaw, "\n", " "));
     const auto read = database_->outcome();
     if (!read && read.error().code != kBadDatabase) return fail(read.error());
     if (!sound || !read) return fail(kLogDamaged, "{}", (sound ? read : sound).error().message);
@@ -102,12 +106,14 @@ class RowSource final : public LogSource {
         database_->number("SELECT checksum FROM events WHERE seq = ?", {position.offset});
     const bool fits = database_->outcome() && mark == position.mark;
     if (fits) end_ = position;
+    has_skipped_ = has_skipped_ || fits;
     return fits;
   }
 
  private:
   std::unique_ptr<Database> database_;
   LogPosition end_;
+  bool has_skipped_ = false;
 };
 
 Result<std::unique_ptr<LogSink>> create(const Path& path, const SessionHeader& header) {
