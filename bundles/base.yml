@@ -4,6 +4,14 @@
     - id: credentials
     - id: llm
     - id: llm-deepseek
+    - id: llm-openai
+    - id: llm-anthropic
+    - id: llm-openai-compatible
+    - id: llm-openrouter
+    - id: llm-gemini
+    - id: llm-ollama
+    - id: llm-llama-cpp
+    - id: llm-vllm
     - id: clock
     - id: session-store
       name: session-store-jsonl

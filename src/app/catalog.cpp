@@ -11,7 +11,7 @@
 #include "plugins/context/runtime_context/plugin.hpp"
 #include "plugins/context/system_prompt/plugin.hpp"
 #include "plugins/core/services/plugin.hpp"
-#include "plugins/models/deepseek/plugin.hpp"
+#include "plugins/models/providers/plugin.hpp"
 #include "plugins/models/replay/plugin.hpp"
 #include "plugins/models/retry/plugin.hpp"
 #include "plugins/policy/approvals/plugin.hpp"
@@ -35,7 +35,7 @@
 namespace rein {
 
 std::vector<Plugin> built_in_plugins() {
-  return {
+  std::vector<Plugin> plugins{
       // The core.
       agent_loop_plugin(),
       api_plugin(),
@@ -45,7 +45,6 @@ std::vector<Plugin> built_in_plugins() {
       prompt_plugin(),
       tools_plugin(),
       // Models.
-      deepseek_plugin(),
       replay_plugin(),
       retry_plugin(),
       // Sessions.
@@ -81,6 +80,8 @@ std::vector<Plugin> built_in_plugins() {
       runtime_context_plugin(),
       system_prompt_plugin(),
   };
+  plugins.append_range(provider_plugins());
+  return plugins;
 }
 
 std::vector<Subcommand> all_commands() {

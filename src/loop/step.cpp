@@ -93,9 +93,11 @@ Task<> Step::take_chunks(Attempt& attempt, std::vector<Chunk> chunks) {
 /// A reply that was cancelled keeps what it had said. If that is nothing, it is not logged.
 MessagePtr Step::log_reply(Attempt& attempt) {
   const bool interrupted = attempt.reply.finish().kind == FinishKind::aborted;
-  auto message = make_message(
-      Role::assistant, attempt.reply.take_blocks(),
-      {.kind = "model", .provider = attempt.config.provider, .model = attempt.config.model});
+  auto message = make_message(Role::assistant, attempt.reply.take_blocks(),
+                              {.kind = "model",
+                               .provider = attempt.config.provider,
+                               .model = attempt.config.model,
+                               .native = attempt.reply.finish().native});
   if (!interrupted || !message->content.empty()) {
     session().append(AssistantMessage{context_.id, message, attempt.reply.usage(), interrupted},
                      Placement{.sources = std::move(attempt.chunks)});

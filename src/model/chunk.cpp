@@ -7,12 +7,13 @@ Usage& Usage::operator+=(const Usage& other) {
   output_tokens += other.output_tokens;
   cache_read_tokens += other.cache_read_tokens;
   reasoning_tokens += other.reasoning_tokens;
+  cache_write_tokens += other.cache_write_tokens;
   return *this;
 }
 
 Usage& Usage::operator-=(const Usage& other) {
   return *this += Usage{-other.input_tokens, -other.output_tokens, -other.cache_read_tokens,
-                        -other.reasoning_tokens};
+                        -other.reasoning_tokens, -other.cache_write_tokens};
 }
 
 void Usage::describe(Fields<Usage>& fields) {
@@ -20,6 +21,7 @@ void Usage::describe(Fields<Usage>& fields) {
   fields.required("outputTokens", &Usage::output_tokens);
   fields.optional("cacheReadTokens", &Usage::cache_read_tokens);
   fields.optional("reasoningTokens", &Usage::reasoning_tokens);
+  fields.optional("cacheWriteTokens", &Usage::cache_write_tokens);
 }
 
 void Failure::describe(Fields<Failure>& fields) {
@@ -58,6 +60,7 @@ Finish Finish::failed(Failure failure) {
 void Finish::describe(Fields<Finish>& fields) {
   fields.required("kind", &Finish::kind);
   fields.optional("failure", &Finish::failure);
+  fields.optional("native", &Finish::native);
 }
 
 void FinishChunk::describe(Fields<FinishChunk>& fields) {

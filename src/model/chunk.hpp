@@ -18,6 +18,8 @@ struct Usage {
   std::int64_t cache_read_tokens = 0;
   /// The part of the output that was reasoning.
   std::int64_t reasoning_tokens = 0;
+  /// The part of the input that was added to the cache, where the provider charges for that.
+  std::int64_t cache_write_tokens = 0;
 
   std::int64_t total() const { return input_tokens + cache_read_tokens + output_tokens; }
   Usage& operator+=(const Usage& other);
@@ -76,6 +78,8 @@ struct Finish {
   FinishKind kind = FinishKind::stop;
   /// Set for `error`.
   std::optional<Failure> failure;
+  /// For the message's `Source::native`. Only a whole reply has it.
+  Json native;
 
   /// `aborted` if that is the failure's code, else `error`.
   static Finish failed(Failure failure);

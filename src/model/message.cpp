@@ -42,6 +42,7 @@ void Source::describe(Fields<Source>& fields) {
   fields.optional("model", &Source::model);
   fields.optional("callId", &Source::call_id);
   fields.optional("plugin", &Source::plugin);
+  fields.optional("native", &Source::native);
 }
 
 void Message::describe(Fields<Message>& fields) {

@@ -55,6 +55,9 @@ struct Source {
   std::string model;
   std::string call_id;
   std::string plugin;
+  /// What the model must be given back and no other can use, such as signatures: null, or an array
+  /// with an entry for each block. Only its adapter reads it.
+  Json native;
   static void describe(Fields<Source>& fields);
 };
 

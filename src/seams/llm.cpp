@@ -23,10 +23,11 @@ Result<CallConfig> Llm::default_config(const Scope& from) const {
   for (const auto& adapter : adapters) {
     const auto model = adapter.value->default_model();
     if (model) return CallConfig{adapter.name, *model, preferred_.effort};
-    remedies.push_back(model.error().message);
+    if (!model.error().message.empty()) remedies.push_back(model.error().message);
   }
-  if (remedies.empty())
-    remedies.emplace_back("Enable a row with an adapter, such as llm-deepseek.");
+  remedies.emplace_back(adapters.empty()
+                            ? "Enable a row with an adapter, such as llm-deepseek."
+                            : "rein login can store a key, and --model names any other provider.");
   return fail(kBadConfig, "No model is configured. {}", joined(remedies, " "));
 }
 

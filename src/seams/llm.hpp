@@ -29,6 +29,7 @@ class Adapter {
   virtual ~Adapter() = default;
 
   /// The model to use if the user names none, or what the user must do to use this provider.
+  /// That is empty for a provider that is only ever chosen by name.
   virtual Result<std::string> default_model() const = 0;
 
   /// Fails, with `kBadConfig`, for whatever can be known to be wrong without asking the provider.

@@ -15,10 +15,13 @@ from pathlib import Path
 
 from harnesses import KEY
 from scripted_model import Reply, ScriptedModel, call, chat_chunk, say
+from strict_providers import assert_sendable
 
 ROOT = Path(__file__).resolve().parents[2]
 REIN = os.environ.get("REIN", str(ROOT / "build/release/rein"))
 DONE = b"data: [DONE]\n\n"
+# Every one is pointed at the scripted model.
+PROVIDERS = ["DEEPSEEK", "OPENAI", "ANTHROPIC", "OPENROUTER", "GEMINI", "OLLAMA", "LLAMA", "VLLM"]
 
 # Commands to put before rein's. The second is a machine like Docker's default, or Ubuntu 24.04.
 AS_A_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
@@ -53,25 +56,6 @@ def http_error(status, message, **headers):
 
 def finish(reason):
     return chat_chunk({}, reason)
-
-
-def assert_sendable(exchange):
-    """What DeepSeek and any strict chat-completions provider demand of every request."""
-    request = json.loads(exchange.body.decode())
-    json.dumps(request, ensure_ascii=False).encode()  # raises on half a surrogate pair
-    owed = []
-    for message in request["messages"]:
-        assert isinstance(message["content"], str)
-        if message["role"] == "tool":
-            owed.remove(message["tool_call_id"])
-            continue
-        assert not owed, "calls were sent back with no result"
-        assert message["role"] != "assistant" or isinstance(message["reasoning_content"], str)
-        for sent in message.get("tool_calls", []):
-            assert sent["id"] and sent["id"] not in owed
-            json.loads(sent["function"]["arguments"])
-            owed.append(sent["id"])
-    assert not owed, "calls were sent back with no result"
 
 
 def assert_extends(earlier, later):
@@ -217,7 +201,8 @@ class Trial:
     @contextmanager
     def running(self, script, *flags, command="run", task="Do the task.", **popen):
         with ScriptedModel(script) as model:
-            env = {k: v for k, v in ({"DEEPSEEK_BASE_URL": model.url} | self.env).items() if v}
+            addresses = {f"{name}_BASE_URL": model.url for name in PROVIDERS}
+            env = {k: v for k, v in (addresses | self.env).items() if v}
             argv = [*self.prefix, REIN, *command.split(), *flags, *([task] if task else [])]
             running = Running(argv, env, self.ws, model, **popen)
             try:

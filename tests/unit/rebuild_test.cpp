@@ -4,7 +4,7 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "plugins/models/deepseek/request_body.hpp"
+#include "seams/llm.hpp"
 #include "seams/prompt.hpp"
 #include "support/log_checks.hpp"
 #include "support/probe_tool.hpp"
@@ -49,10 +49,11 @@ class Chaos {
 
     // Input may be logged between a request's sync and its sending, but nothing on the surface.
     Surface surface;
+    const auto adapter = must(rig_.service<Llm>().find(rig_.scope(), "deepseek"));
     auto next = events.begin();
     for (std::size_t i = 0; i < sent_at_.size(); ++i) {
       for (; next->seq() < sent_at_[i]; ++next) must(surface.apply(*next));
-      ASSERT_EQ(request_body(surface.request()), rig_.model.bodies.at(i)) << "request " << i;
+      ASSERT_EQ(adapter->body_of(surface.request()), rig_.model.bodies.at(i)) << "request " << i;
     }
   }
 

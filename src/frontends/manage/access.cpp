@@ -39,7 +39,12 @@ Task<std::string> read_key(std::string name, Stop stop) {
 
 /// Reads a key from the terminal without showing it, or from a pipe, and stores it under `name`.
 Task<Result<std::string>> log_in(Credentials& credentials, std::string name, Stop stop) {
-  if (name.empty() || lowered(name) == "deepseek") name = "DEEPSEEK_API_KEY";
+  constexpr std::array kProviders{"deepseek", "openai", "anthropic", "openrouter", "gemini"};
+  if (name.empty()) name = kProviders.front();
+  if (std::ranges::contains(kProviders, lowered(name))) {
+    for (auto& c : name) c = static_cast<char>(std::toupper(c));
+    name += "_API_KEY";
+  }
   if (!std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
     co_return fail(kBadConfig,
                    "Give the credential's name, such as GITHUB_TOKEN. The key itself is asked for, "
@@ -94,7 +99,7 @@ Subcommand login_command() {
           &login,
           Setup::services,
           {Credentials::kService},
-          {{"name", Takes::one, "", "Its name; DEEPSEEK_API_KEY by default"}}};
+          {{"name", Takes::one, "", "A provider or a variable's name; deepseek by default"}}};
 }
 
 Subcommand trust_command() {

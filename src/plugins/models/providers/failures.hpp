@@ -13,7 +13,10 @@ namespace rein {
 /// error that came inside a successful response.
 Failure provider_failure(std::optional<int> status, std::string_view body);
 
-/// The wait that a response asks for, in milliseconds.
-std::optional<std::int64_t> retry_after_ms(const HttpResponse& response);
+/// The same for a response that is not a success, with what its headers say of trying again.
+Failure response_failure(const HttpResponse& response, std::string_view body);
+
+/// The JSON of an error's body, out of the array that Gemini puts it in. Null if it is not JSON.
+Json report_in(std::string_view body);
 
 }  // namespace rein

@@ -1,11 +1,10 @@
-#include "plugins/models/deepseek/exchange.hpp"
+#include "plugins/models/providers/exchange.hpp"
 
 #include "async/clock.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "io/sse.hpp"
-#include "plugins/models/deepseek/failures.hpp"
-#include "plugins/models/deepseek/reply_decoder.hpp"
+#include "plugins/models/providers/failures.hpp"
 
 namespace rein {
 namespace {
@@ -17,8 +16,8 @@ constexpr Duration kLinger{250};
 
 class Exchange {
  public:
-  Exchange(Duration idle_timeout, Stop stop)
-      : idle_timeout_(idle_timeout), stop_(std::move(stop)) {}
+  Exchange(Duration idle_timeout, ReplyDecoder& decoder, Stop stop)
+      : idle_timeout_(idle_timeout), decoder_(decoder), stop_(std::move(stop)) {}
 
   Task<Finish> run(Http& http, HttpRequest request, const ChunkSink& sink) {
     auto response = co_await http.send(std::move(request), Deadline(idle_timeout_, stop_).stop());
@@ -31,9 +30,7 @@ class Exchange {
       if (!bytes || bytes->empty()) break;
       body += *bytes;
     }
-    auto failure = provider_failure((*response)->status(), body);
-    failure.retry_after_ms = retry_after_ms(**response);
-    co_return Finish::failed(std::move(failure));
+    co_return Finish::failed(response_failure(**response, body));
   }
 
  private:
@@ -45,12 +42,11 @@ class Exchange {
 
   Task<Finish> stream(HttpResponse& response, const ChunkSink& sink) {
     SseParser events;
-    ReplyDecoder decoder;
     std::size_t received = 0;
     // What came before the first event, in case the body is not an event stream at all.
     std::optional<std::string> preamble = "";
     Result<std::string> bytes;
-    while (!decoder.is_over()) {
+    while (!decoder_.is_over()) {
       bytes = co_await response.read(Deadline(idle_timeout_, stop_).stop());
       received += bytes ? bytes->size() : 0;
       if (received > kLargestReply) {
@@ -59,29 +55,25 @@ class Exchange {
       if (!bytes || bytes->empty()) break;
       if (preamble && preamble->size() < kLargestError) *preamble += *bytes;
       events.feed(*bytes);
-      std::vector<Chunk> chunks;
       while (const auto event = events.next()) {
         preamble.reset();
-        decoder.decode(event->data, chunks);
+        decoder_.decode(event->data);
       }
-      if (!chunks.empty()) co_await sink(std::move(chunks));
+      if (auto chunks = decoder_.take_chunks(); !chunks.empty()) co_await sink(std::move(chunks));
     }
     if (bytes && preamble && is_document(*preamble)) co_return not_a_stream(*preamble);
 
-    std::vector<Chunk> last;
-    const auto finish = decoder.finish(last);
-    if (!last.empty()) co_await sink(std::move(last));
-    if (!bytes && !decoder.has_finish_reason()) co_return broken(bytes.error());
-    if (decoder.is_over()) co_await linger(response);
+    const auto finish = decoder_.finish();
+    if (auto last = decoder_.take_chunks(); !last.empty()) co_await sink(std::move(last));
+    if (!bytes && !decoder_.has_finish_reason()) co_return broken(bytes.error());
+    if (decoder_.is_over()) co_await linger(response);
     co_return finish;
   }
 
-  static bool is_document(std::string_view body) {
-    return trimmed(body).starts_with('{') || trimmed(body).starts_with('<');
-  }
+  static bool is_document(std::string_view body) { return trimmed(body).find_first_of("{[<") == 0; }
 
   static Finish not_a_stream(const std::string& body) {
-    if (!member(parse_json(body).value_or(Json()), "error").is_null()) {
+    if (const auto report = report_in(body); !member(report, "error").is_null()) {
       return Finish::failed(provider_failure(std::nullopt, body));
     }
     return Finish::failed(
@@ -97,14 +89,16 @@ class Exchange {
   }
 
   Duration idle_timeout_;
+  ReplyDecoder& decoder_;
   Stop stop_;
 };
 
 }  // namespace
 
-Task<Finish> exchange(Http& http, HttpRequest request, Duration idle_timeout, const ChunkSink& sink,
-                      Stop stop) {
-  co_return co_await Exchange(idle_timeout, std::move(stop)).run(http, std::move(request), sink);
+Task<Finish> exchange(Http& http, HttpRequest request, Duration idle_timeout, ReplyDecoder& decoder,
+                      const ChunkSink& sink, Stop stop) {
+  co_return co_await Exchange(idle_timeout, decoder, std::move(stop))
+      .run(http, std::move(request), sink);
 }
 
 }  // namespace rein

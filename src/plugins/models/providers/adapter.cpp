@@ -1,0 +1,129 @@
+#include "plugins/models/providers/adapter.hpp"
+
+#include <array>
+#include <cctype>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "kernel/plugin.hpp"
+#include "plugins/models/providers/exchange.hpp"
+#include "plugins/models/providers/wire.hpp"
+
+namespace rein {
+namespace {
+
+constexpr std::array kEfforts{"none", "off", "minimal", "low", "medium", "high", "xhigh", "max"};
+/// Anything shorter is a placeholder for a server that wants no key, and may be a common word.
+constexpr std::size_t kShortestKey = 8;
+
+bool is_web_address(std::string_view url) {
+  // Without a scheme, libcurl would choose plain HTTP and send the key in the clear.
+  return lowered(url).starts_with("https://") || lowered(url).starts_with("http://");
+}
+
+class ProviderAdapter final : public Adapter {
+ public:
+  ProviderAdapter(Profile profile, Http& http, Credentials& credentials)
+      : profile_(std::move(profile)),
+        wire_(wire_of(profile_.api)),
+        http_(http),
+        credentials_(credentials) {}
+
+  Result<std::string> default_model() const override {
+    if (profile_.default_model.empty()) return fail(Error{std::string(kBadConfig), ""});
+    if (key()) return profile_.default_model;
+    return fail(kBadConfig, "For {}, set {}.", profile_.provider, profile_.api_key_env);
+  }
+
+  Result<ResolvedModel> resolve(CallConfig config) const override {
+    if (const auto usable = key().and_then([&](auto&&) { return endpoint(); }); !usable)
+      return fail(usable.error());
+    config.effort = lowered(config.effort.empty() ? profile_.default_effort : config.effort);
+    if (!config.effort.empty() && !std::ranges::contains(kEfforts, config.effort)) {
+      return fail(kBadConfig, "There is no effort \"{}\". {}", config.effort,
+                  suggestion(config.effort, {kEfforts.begin(), kEfforts.end()}));
+    }
+    if (config.effort == "off") config.effort = "none";
+    const auto traits = profile_.traits_of(config.model);
+    if (!config.max_tokens) config.max_tokens = traits.max_tokens;
+    return ResolvedModel{std::move(config), traits.context_window};
+  }
+
+  std::string body_of(const Request& request) const override {
+    return request_body(profile_, request);
+  }
+
+  Task<Finish> stream(const Request& request, const ChunkSink& sink, Stop stop) override {
+    const auto secret = key();
+    auto url = secret.and_then([&](auto&&) { return endpoint(); });
+    if (!url) co_return Finish::failed(Failure::of(url.error()));
+    HttpRequest post{
+        .url = std::move(*url), .headers = headers(request, *secret), .body = body_of(request)};
+    const auto decoder = wire_.decoder(request);
+    auto finish = co_await exchange(http_, std::move(post), profile_.idle_timeout, *decoder, sink,
+                                    std::move(stop));
+    if (auto& failure = finish.failure) {
+      // A server may quote the request back, and failures are logged.
+      if (secret->size() >= kShortestKey)
+        failure->message = replaced(failure->message, *secret, "[key]");
+      if (failure->code == "AUTH" && !profile_.api_key_env.empty())
+        failure->message += formatted(" Check {}.", profile_.api_key_env);
+    }
+    co_return finish;
+  }
+
+ private:
+  /// Empty if there is none, and none is needed.
+  Result<std::string> key() const {
+    auto value = profile_.api_key_env.empty() ? "" : credentials_.get(profile_.api_key_env);
+    if (value || !profile_.needs_key) return std::move(value).value_or("");
+    return fail(kBadConfig, "To use {0}, set {1} to your API key, or run rein login {1}.",
+                profile_.provider, profile_.api_key_env);
+  }
+
+  Result<std::string> endpoint() const {
+    const auto& variable = profile_.base_url_env;
+    auto url =
+        profile_.base_url.value_or(environment_variable(variable).value_or(profile_.usual_url));
+    while (url.ends_with('/')) url.pop_back();
+    if (is_web_address(url)) return url + wire_.path;
+    return fail(kBadConfig,
+                "To use {}, set {} to its address, which starts with https:// or http://.",
+                profile_.provider, variable.empty() ? std::string("baseUrl") : variable);
+  }
+
+  HttpHeaders headers(const Request& request, const std::string& secret) const {
+    HttpHeaders all{{"Content-Type", "application/json"}, {"Accept", "text/event-stream"}};
+    all.append_range(wire_.headers(Target(profile_, request.header->config)));
+    const auto name = profile_.key_header.empty() ? wire_.key_header : profile_.key_header;
+    if (!secret.empty())
+      all.emplace_back(name, lowered(name) == "authorization" ? "Bearer " + secret : secret);
+    return all;
+  }
+
+  Profile profile_;
+  const Wire& wire_;
+  Http& http_;
+  Credentials& credentials_;
+};
+
+}  // namespace
+
+Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http,
+                      Credentials& credentials) {
+  auto name = profile.provider = lowered(profile.provider);
+  if (name.empty() || name.contains('/'))
+    return bad_setting("provider", "must be the provider's name, with no slash.");
+  if (profile.base_url && !is_web_address(*profile.base_url))
+    return bad_setting("baseUrl", "must start with https:// or http://.");
+  if (!std::ranges::all_of(profile.api_key_env,
+                           [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
+    return bad_setting("apiKeyEnv", "must be the name of a variable, and not the key itself.");
+  }
+  // From now on, it counts as a secret.
+  if (!profile.api_key_env.empty()) credentials.get(profile.api_key_env);
+  return llm.add(scope, std::move(name),
+                 std::make_unique<ProviderAdapter>(std::move(profile), http, credentials));
+}
+
+}  // namespace rein

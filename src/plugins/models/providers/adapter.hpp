@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/http.hpp"
+#include "plugins/models/providers/profile.hpp"
+#include "seams/credentials.hpp"
+#include "seams/llm.hpp"
+
+namespace rein {
+
+/// Adds the adapter of a provider that is reached over HTTP. A missing key or address is an error
+/// only once the provider is chosen, so that it is in the way of nobody who uses another.
+Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http,
+                      Credentials& credentials);
+
+}  // namespace rein

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "kernel/plugin.hpp"
+
+namespace rein {
+
+/// One for each provider that is known by name, and "llm-provider" for any other.
+std::vector<Plugin> provider_plugins();
+
+}  // namespace rein

@@ -1,0 +1,80 @@
+// What sets one provider apart from another. All of it is a setting of the provider's row.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/duration.hpp"
+#include "base/fields.hpp"
+
+namespace rein {
+
+enum class WireApi : std::uint8_t { chat, responses, messages };
+constexpr auto names_of(WireApi /*unused*/) { return std::array{"chat", "responses", "messages"}; }
+
+/// How a model is told to think. docs/models.md has the fields that each one sends.
+enum class Thinking : std::uint8_t { effort, deepseek, openrouter, adaptive, bound, budget };
+constexpr auto names_of(Thinking /*unused*/) {
+  return std::array{"effort", "deepseek", "openrouter", "adaptive", "bound", "budget"};
+}
+
+/// Where some of a provider's models differ from the rest.
+struct ModelRule {
+  std::string match;
+  std::optional<std::int64_t> context_window;
+  std::optional<std::int64_t> max_tokens;
+  std::optional<Thinking> thinking;
+  static void describe(Fields<ModelRule>& fields);
+};
+
+struct Profile {
+  std::string provider;
+  WireApi api = WireApi::chat;
+  std::optional<std::string> base_url;
+  std::string base_url_env;
+  /// If neither of the two above gives one. Not a setting.
+  std::string usual_url;
+  std::string api_key_env;
+  bool needs_key = false;
+  std::string key_header;
+  std::string default_model;
+  std::string default_effort;
+  std::optional<std::int64_t> context_window;
+  std::optional<std::int64_t> max_tokens;
+  std::string max_tokens_field = "max_tokens";
+  Thinking thinking = Thinking::effort;
+  std::vector<ModelRule> models;
+  Duration idle_timeout = std::chrono::minutes(5);
+
+  /// What holds for that model: the first rule that matches, and the provider's own for the rest.
+  ModelRule traits_of(const std::string& model) const;
+
+  template <class T>
+  static void describe_in(Fields<T>& fields) {
+    const auto add = [&]<class Member>(const char* name, Member Profile::* member,
+                                       const char* doc) -> Field& {
+      return fields.template optional<Member>(name, member, doc);
+    };
+    add("provider", &Profile::provider, "What comes before the slash in --model.");
+    add("api", &Profile::api, "Chat completions, OpenAI Responses or Anthropic Messages.");
+    add("baseUrl", &Profile::base_url, "If unset, that of baseUrlEnv, or else the usual one.");
+    add("baseUrlEnv", &Profile::base_url_env, "The name of the variable with the address.");
+    add("apiKeyEnv", &Profile::api_key_env, "The name of the variable with the key.");
+    add("needsKey", &Profile::needs_key, "Whether to refuse to start without the key.");
+    add("keyHeader", &Profile::key_header, "A header for the bare key, such as api-key.");
+    add("defaultModel", &Profile::default_model, "The model if none is named.");
+    add("defaultEffort", &Profile::default_effort, "The effort if none is named.");
+    add("contextWindow", &Profile::context_window, "In tokens.").at_least(1);
+    add("maxTokens", &Profile::max_tokens, "The longest reply.").at_least(1);
+    add("maxTokensField", &Profile::max_tokens_field, "Its name in chat completions.").not_empty();
+    add("thinking", &Profile::thinking, "How the effort is sent.");
+    add("models", &Profile::models, "Exceptions for some models. The first match counts.");
+    add("idleTimeout", &Profile::idle_timeout, "The longest silence from the provider.");
+  }
+};
+
+}  // namespace rein

@@ -1,0 +1,258 @@
+"""The three APIs and the providers that are known by name, each on a scripted server."""
+
+import json
+
+import pytest
+
+from harnesses import KEY
+from kit import DONE, PROVIDERS, assert_extends, bash, finish, http_error, raw
+from scripted_model import Reply, ScriptedModel, chat_chunk, encode, say, sse
+
+QUICK = "- {id: retry, config: {initialDelay: 1ms}}\n"
+APIS = {"openai": "/responses", "anthropic": "/messages", "openai-compatible": "/chat"}
+RAN = json.dumps({"command": "echo x >> ran"})
+
+
+@pytest.fixture(autouse=True)
+def keys(t):
+    t.env |= {f"{name}_API_KEY": f"{KEY}-{name}" for name in PROVIDERS}
+
+
+def events(*all_of_them):
+    return raw(b"".join(sse(event, event["type"]) for event in all_of_them))
+
+
+def anthropic(*blocks, stop="tool_use"):
+    """Each block is its start and then its deltas."""
+    stream = []
+    for index, (start, *deltas) in enumerate(blocks):
+        stream += [{"type": "content_block_start", "index": index, "content_block": start}]
+        stream += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
+        stream += [{"type": "content_block_stop", "index": index}]
+    ending = {"type": "message_delta", "delta": {"stop_reason": stop}}
+    return events(*stream, ending, {"type": "message_stop"})
+
+
+def responses(*items, status="completed", **response):
+    done = {"type": "response.output_item.done"}
+    stream = [{**done, "output_index": index, "item": item} for index, item in enumerate(items)]
+    return events(*stream, {"type": f"response.{status}", "response": response})
+
+
+TOOL_USE = {"type": "tool_use", "id": "toolu_1", "name": "bash", "input": json.loads(RAN)}
+CALL = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "bash", "arguments": RAN}
+CHAT_CALL = {"id": "c1", "type": "function", "function": {"name": "bash", "arguments": RAN}}
+REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "SEALED"}
+COMMENTARY = {"type": "message", "id": "m1", "role": "assistant", "phase": "commentary"}
+COMMENTARY["content"] = [{"type": "output_text", "text": "Looking.", "annotations": []}]
+DETAIL = {"type": "reasoning.text", "index": 0}
+SIGNED_CALL = CHAT_CALL | {"extra_content": {"google": {"thought_signature": "SEALED"}}}
+
+# For each provider, a reply with something sealed, and how that reply must go back.
+SEALED = {
+    "anthropic": (
+        anthropic(
+            [{"type": "thinking", "thinking": ""}, {"thinking": "Hm."}, {"signature": "SEALED"}],
+            [{"type": "redacted_thinking", "data": "SEALED-2"}],
+            [{"type": "text", "text": " "}],
+            [{"type": "thinking", "thinking": ""}, {"signature": "SEALED-3"}],
+            [TOOL_USE],
+        ),
+        [
+            {
+                "role": "assistant",
+                "content": [
+                    {"type": "thinking", "thinking": "Hm.", "signature": "SEALED"},
+                    {"type": "redacted_thinking", "data": "SEALED-2"},
+                    {"type": "thinking", "thinking": "", "signature": "SEALED-3"},
+                    TOOL_USE,
+                ],
+            }
+        ],
+    ),
+    "openai": (responses(REASONING, COMMENTARY, CALL), [REASONING, COMMENTARY, CALL]),
+    "gemini": (
+        raw(chat_chunk({"tool_calls": [SIGNED_CALL]}, "stop")),
+        [{"role": "assistant", "content": "", "tool_calls": [SIGNED_CALL]}],
+    ),
+    "openrouter": (
+        raw(
+            chat_chunk({"reasoning": "H", "reasoning_details": [DETAIL | {"text": "H"}]}),
+            chat_chunk({"reasoning": "m.", "reasoning_details": [DETAIL | {"text": "m."}]}),
+            chat_chunk({"reasoning_details": [DETAIL | {"signature": "SEALED"}]}),
+            chat_chunk({"tool_calls": [CHAT_CALL]}, "tool_calls"),
+        ),
+        [
+            {
+                "role": "assistant",
+                "content": "",
+                "reasoning_details": [DETAIL | {"text": "Hm.", "signature": "SEALED"}],
+                "tool_calls": [CHAT_CALL],
+            }
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("provider", "path", "header", "value"),
+    [
+        ("openai", "/responses", "authorization", f"Bearer {KEY}-OPENAI"),
+        ("anthropic", "/v1/messages", "x-api-key", f"{KEY}-ANTHROPIC"),
+        ("openai-compatible", "/chat/completions", "authorization", f"Bearer {KEY}-OPENAI"),
+        ("openrouter", "/chat/completions", "authorization", f"Bearer {KEY}-OPENROUTER"),
+        ("gemini", "/chat/completions", "authorization", f"Bearer {KEY}-GEMINI"),
+        ("llama.cpp", "/chat/completions", "authorization", f"Bearer {KEY}-LLAMA"),
+        ("vLLM", "/chat/completions", "authorization", f"Bearer {KEY}-VLLM"),
+        ("ollama", "/chat/completions", "authorization", None),
+    ],
+)
+def test_each_provider_does_a_task_with_its_own_key(t, provider, path, header, value):
+    two = Reply(["Both."], [("bash", {"command": "echo $((6*7))"}), ("bash", {"command": "env"})])
+    out = t.run([two, bash("true"), say("你好")], f"--model={provider}/a/b:c").exits(0)
+    assert out.stdout == "你好\n"
+    first, second, third = out.exchanges
+    assert (first.path, first.headers.get(header), first.json()["model"]) == (path, value, "a/b:c")
+    assert b"42" in second.body and KEY.encode() not in third.body
+    assert_extends(first, second)
+    assert_extends(second, third)
+    rebuilt = t.cli("replay", t.log_path.parent.name, "--requests").exits(0).stdout
+    assert rebuilt.splitlines() == [each.body.decode() for each in out.exchanges]
+
+
+def test_the_first_key_picks_the_provider(t):
+    for name, start in [("DEEPSEEK", "deepseek-"), ("OPENAI", "gpt-"), ("ANTHROPIC", "claude-")]:
+        assert t.run([say("Ok.")]).exits(0).exchanges[0].json()["model"].startswith(start)
+        t.env[f"{name}_API_KEY"] = None
+    assert "ANTHROPIC_API_KEY" in t.run([]).exits(2).stderr
+    t.run([], "Anthropic", command="login", task=None, piped="sk-stored-key\n").exits(0)
+    assert t.run([say("Ok.")]).exits(0).exchanges[0].headers["x-api-key"] == "sk-stored-key"
+
+
+def test_a_providers_address_matters_only_once_it_is_chosen(t):
+    for address in (None, "127.0.0.1:1"):
+        t.env["OPENAI_BASE_URL"] = address
+        t.run([say("Ok.")]).exits(0)
+        assert "OPENAI_BASE_URL" in t.run([], "--model=openai-compatible/m").exits(2).stderr
+
+
+def test_a_provider_of_the_users_own(t):
+    with ScriptedModel([say("Mine.")]) as server:
+        config = {"provider": "Mine", "baseUrl": server.url, "apiKeyEnv": "VLLM_API_KEY"}
+        config |= {"keyHeader": "api-key", "maxTokensField": "max_completion_tokens"}
+        config |= {"maxTokens": 9, "models": [{"match": "BIG-*", "maxTokens": 99}]}
+        patch = t.patch(json.dumps([{"insert": [{"id": "llm-provider", "config": config}]}]))
+        assert t.run([], patch, "--model=mine/big-1").exits(0).stdout == "Mine.\n"
+    [sent] = server.exchanges
+    assert sent.headers["api-key"] == f"{KEY}-VLLM" and "authorization" not in sent.headers
+    assert sent.json()["max_completion_tokens"] == 99
+
+
+@pytest.mark.parametrize("provider", SEALED)
+@pytest.mark.parametrize("store", ["jsonl", "sqlite"])
+def test_what_is_sealed_goes_back_to_its_model_alone(t, provider, store):
+    t.use_store(store)
+    reply, expected = SEALED[provider]
+    first = t.run([reply, say("Done.")], f"--model={provider}/m", "--json").exits(0)
+    request = first.exchanges[1].json()
+    assert request.get("input", request.get("messages"))[-1 - len(expected) : -1] == expected
+    assert (t.ws / "ran").read_text() == "x\n"
+
+    def resumed(*flags):
+        return t.run([say("Done.")], f"--resume={first.session}", *flags).exits(0).exchanges[0]
+
+    assert_extends(first.exchanges[1], resumed())
+    others = [f"{name}/m" for name in [*SEALED, "deepseek"] if name != provider]
+    for other in [*others, f"{provider}/another"]:
+        body = resumed(f"--model={other}").body
+        assert b"SEALED" not in body and b"echo x" in body
+    assert b"SEALED" in resumed(f"--model={provider}/m").body
+
+
+def test_reasoning_goes_back_once_in_the_field_that_it_came_in(t):
+    def sent_back(delta):
+        reply = raw(chat_chunk(delta | {"tool_calls": [CHAT_CALL]}, "stop"))
+        message = t.run([reply, say("Done.")], "--model=vllm/m").exits(0).messages[-2]
+        return {key: value for key, value in message.items() if key.startswith("reasoning")}
+
+    assert sent_back({}) == {}
+    assert sent_back({"reasoning": "Hm."}) == {"reasoning": "Hm."}
+    assert sent_back({"reasoning": "A", "reasoning_content": "A"}) == {"reasoning_content": "A"}
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+def test_odd_calls_of_one_provider_can_be_sent_to_another(t, provider):
+    def odd(call_id, name, arguments):
+        call = {"id": call_id, "function": {"name": name, "arguments": arguments}}
+        return raw(chat_chunk({"content": "\n", "tool_calls": [call]}), finish("stop"), DONE)
+
+    calls = [("f.a:0", "f.bash", "{}"), ("f:a.0", "bash", "{"), *[("x" * 100, "bash", "[]")] * 2]
+    session = t.start(*(odd(*call) for call in calls))
+    out = t.run([say("Done.")], f"--resume={session}", f"--model={provider}/m").exits(0)
+    result = b'"tool_result"' if provider == "anthropic" else b'"function_call_output"'
+    assert out.exchanges[0].body.count(result) == 4
+
+
+@pytest.mark.parametrize("provider", APIS)
+def test_a_stream_without_its_end_is_asked_for_again_and_its_call_never_runs(t, provider):
+    whole = encode(bash("echo x >> ran"), APIS[provider], 0).split(b"\n\n")
+    cut = b"\n\n".join([*whole[: -2 if provider == "openai" else -3], b""])
+    out = t.run([raw(cut), say("Done.")], t.patch(QUICK), f"--model={provider}/m").exits(0)
+    assert b"echo x" in cut and not (t.ws / "ran").exists()
+    assert out.exchanges[0].body == out.exchanges[1].body
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("anthropic", anthropic([TOOL_USE], stop="max_tokens")),
+        ("openai", responses(CALL, status="incomplete", incomplete_details={"reason": "length"})),
+        ("openrouter", raw(chat_chunk({"tool_calls": [CHAT_CALL]}, "length"), finish("stop"))),
+    ],
+)
+def test_a_call_in_a_cut_reply_never_runs(t, provider, reply):
+    out = t.run([reply], f"--model={provider}/m", "--json")
+    assert out.code != 0 and not (t.ws / "ran").exists()
+    t.run([say("Done.")], f"--resume={out.session}").exits(0)
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply", "is_retried"),
+    [
+        ("anthropic", events({"type": "error", "error": {"type": "overloaded_error"}}), True),
+        ("anthropic", events({"type": "error", "error": {"type": "billing_error"}}), False),
+        ("anthropic", anthropic([TOOL_USE], stop="schema_enforcement_failed"), True),
+        ("anthropic", anthropic([TOOL_USE], stop="refusal"), False),
+        ("anthropic", http_error(529, "busy"), True),
+        ("anthropic", http_error(500, "no", x_should_retry="false"), False),
+        ("anthropic", http_error(400, "again", x_should_retry="true"), True),
+        ("openai", events({"type": "error", "code": "rate_limit_exceeded"}), True),
+        ("openai", responses(CALL, status="failed", error={"code": "invalid_prompt"}), False),
+        ("openai", responses(CALL, status="failed"), True),
+        ("openai", responses(REASONING), True),
+        ("llama.cpp", http_error(500, "tools param requires --jinja flag"), False),
+        ("gemini", raw(b'[{"error":{"code":400,"message":"no"}}]'), False),
+    ],
+)
+def test_which_failures_are_retried(t, provider, reply, is_retried):
+    out = t.run([reply, say("Done.")], t.patch(QUICK), f"--model={provider}/m")
+    assert (out.code, len(out.exchanges)) == ((0, 2) if is_retried else (1, 1)), out.stderr
+    assert not (t.ws / "ran").exists()
+
+
+def test_each_model_is_told_to_think_in_its_own_way(t):
+    def sent(model, *flags):
+        return t.run([say("Ok.")], f"--model={model}", *flags).exits(0).exchanges[0]
+
+    usual = sent("anthropic/claude-sonnet-5-6", "--effort=low").json()
+    assert usual["thinking"]["type"] == "adaptive" and usual["output_config"] == {"effort": "low"}
+    assert usual["cache_control"] == usual["system"][0]["cache_control"] == {"type": "ephemeral"}
+    older = sent("anthropic/claude-haiku-4-5-20251001").json()
+    assert older["thinking"] == {"type": "enabled", "budget_tokens": 16_000}
+    bound = sent("anthropic/claude-opus-5-6")
+    assert bound.json()["thinking"]["block_binding"] == {"prefix_mismatch_behavior": "drop_block"}
+    assert "thinking-binding" in bound.headers["anthropic-beta"]
+    assert "reasoning" not in sent("openai/m").json()
+    assert sent("openai/m", "--effort=high").json()["reasoning"]["effort"] == "high"
+    assert sent("openrouter/m", "--effort=off").json()["reasoning"] == {"effort": "none"}
+    assert not {"thinking", "reasoning_effort", "max_tokens"} & sent("ollama/m").json().keys()
