@@ -26,6 +26,7 @@ constexpr auto kFlags = std::to_array<FlagInfo>({
     {"--max-steps", "limits", "maxSteps", Takes::one, "N", "Stop after this many model requests"},
     {"--max-tokens", "limits", "maxTokens", Takes::one, "N",
      "Stop at this many tokens, in and out"},
+    {"--max-cost", "limits", "maxCost", Takes::one, "USD", "Stop at this cost, in US dollars"},
     {"--max-time", "limits", "maxTime", Takes::one, "TIME",
      "Stop after this long, such as 90s or 30m"},
     {"--sandbox", "sandbox", "mode", Takes::one, "MODE",

@@ -2,18 +2,27 @@
 
 namespace rein {
 
+std::optional<double> Usage::cost_usd() const {
+  if (total() == 0 || priced_tokens != total()) return std::nullopt;
+  return static_cast<double>(cost_nano_usd) / 1e9;
+}
+
 Usage& Usage::operator+=(const Usage& other) {
   input_tokens += other.input_tokens;
   output_tokens += other.output_tokens;
   cache_read_tokens += other.cache_read_tokens;
   reasoning_tokens += other.reasoning_tokens;
   cache_write_tokens += other.cache_write_tokens;
+  cost_nano_usd += other.cost_nano_usd;
+  priced_tokens += other.priced_tokens;
   return *this;
 }
 
 Usage& Usage::operator-=(const Usage& other) {
-  return *this += Usage{-other.input_tokens, -other.output_tokens, -other.cache_read_tokens,
-                        -other.reasoning_tokens, -other.cache_write_tokens};
+  return *this +=
+         Usage{-other.input_tokens,     -other.output_tokens,      -other.cache_read_tokens,
+               -other.reasoning_tokens, -other.cache_write_tokens, -other.cost_nano_usd,
+               -other.priced_tokens};
 }
 
 void Usage::describe(Fields<Usage>& fields) {
@@ -22,6 +31,8 @@ void Usage::describe(Fields<Usage>& fields) {
   fields.optional("cacheReadTokens", &Usage::cache_read_tokens);
   fields.optional("reasoningTokens", &Usage::reasoning_tokens);
   fields.optional("cacheWriteTokens", &Usage::cache_write_tokens);
+  fields.optional("costNanoUsd", &Usage::cost_nano_usd);
+  fields.optional("pricedTokens", &Usage::priced_tokens);
 }
 
 void Failure::describe(Fields<Failure>& fields) {

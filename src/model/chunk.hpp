@@ -20,8 +20,13 @@ struct Usage {
   std::int64_t reasoning_tokens = 0;
   /// The part of the input that was added to the cache, where the provider charges for that.
   std::int64_t cache_write_tokens = 0;
+  /// What `priced_tokens` of them cost, at the price of their time.
+  std::int64_t cost_nano_usd = 0;
+  std::int64_t priced_tokens = 0;
 
   std::int64_t total() const { return input_tokens + cache_read_tokens + output_tokens; }
+  /// Unset if nothing was counted, or the price of any of it is unknown.
+  std::optional<double> cost_usd() const;
   Usage& operator+=(const Usage& other);
   Usage& operator-=(const Usage& other);
   static void describe(Fields<Usage>& fields);

@@ -42,6 +42,9 @@ Result<PreparedCall> Llm::prepare(const Scope& from, CallConfig config) const {
   if (!adapter) return fail(adapter.error());
   auto resolved = (*adapter)->resolve(std::move(config));
   if (!resolved) return fail(resolved.error());
+  ModelCheck check{*resolved};
+  emit(from, kModelCheck, check);
+  if (!check.verdict) return fail(check.verdict.error());
   return PreparedCall{std::move(*resolved), std::move(*adapter)};
 }
 

@@ -9,6 +9,7 @@
 
 #include "kernel/registry.hpp"
 #include "model/chunk.hpp"
+#include "model/price.hpp"
 #include "model/request.hpp"
 
 namespace rein {
@@ -21,7 +22,17 @@ struct ResolvedModel {
   /// With the adapter's defaults filled in.
   CallConfig config;
   std::optional<std::int64_t> context_window;
+  /// Those of this moment, for `price_at`.
+  std::vector<Price> prices;
 };
+
+struct ModelCheck {
+  const ResolvedModel& model;
+  Result<> verdict;
+};
+
+/// Before a model is chosen for a session or a request. A listener may refuse it.
+inline constexpr Emit<ModelCheck> kModelCheck{"llm/check"};
 
 /// One provider of models.
 class Adapter {

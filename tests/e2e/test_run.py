@@ -81,6 +81,7 @@ def test_json_is_every_event_then_a_result(t):
     *events, result = t.run([first, say("All good.")], "--json").exits(0).lines
     assert [event["seq"] for event in events] == list(range(len(events)))
     assert events[-1] == t.log()[-1] and events[-1]["type"] == "turn/end"
+    assert result.pop("costUsd") in (0.000624, 0.000312), "at the peak price, or half of it"
     assert result == {
         "type": "result",
         "sessionId": t.log_path.parent.name,
@@ -89,7 +90,6 @@ def test_json_is_every_event_then_a_result(t):
         "text": "All good.",
         "steps": 2,
         "usage": {"inputTokens": 2000, "outputTokens": 20},
-        "costUsd": None,
         "filesChanged": ["new.txt"],
         "checks": [],
     }

@@ -153,10 +153,11 @@ std::string ProgressView::draw_last(const RunResult& result) {
                                          : formatted(" · {} tokens in ({} cached), {} out",
                                                      usage.input_tokens + usage.cache_read_tokens,
                                                      usage.cache_read_tokens, usage.output_tokens);
-  add_line(
-      formatted("{} · {}{} · session {}", name_of(result.level),
-                counted(static_cast<std::size_t>(result.steps), "step"), tokens, result.session_id),
-      kDim);
+  const auto cost = result.cost_usd ? formatted(" · ${:.4f}", *result.cost_usd) : "";
+  add_line(formatted("{} · {}{}{} · session {}", name_of(result.level),
+                     counted(static_cast<std::size_t>(result.steps), "step"), tokens, cost,
+                     result.session_id),
+           kDim);
   return draw_still();
 }
 

@@ -23,11 +23,12 @@ bool is_web_address(std::string_view url) {
 
 class ProviderAdapter final : public Adapter {
  public:
-  ProviderAdapter(Profile profile, Http& http, Credentials& credentials)
+  ProviderAdapter(Profile profile, Http& http, Credentials& credentials, Clock& clock)
       : profile_(std::move(profile)),
         wire_(wire_of(profile_.api)),
         http_(http),
-        credentials_(credentials) {}
+        credentials_(credentials),
+        clock_(clock) {}
 
   Result<std::string> default_model() const override {
     if (profile_.default_model.empty()) return fail(Error{std::string(kBadConfig), ""});
@@ -46,7 +47,8 @@ class ProviderAdapter final : public Adapter {
     if (config.effort == "off") config.effort = "none";
     const auto traits = profile_.traits_of(config.model);
     if (!config.max_tokens) config.max_tokens = traits.max_tokens;
-    return ResolvedModel{std::move(config), traits.context_window};
+    auto prices = profile_.prices_of(config.model, clock_.now());
+    return ResolvedModel{std::move(config), traits.context_window, std::move(prices)};
   }
 
   std::string body_of(const Request& request) const override {
@@ -60,6 +62,7 @@ class ProviderAdapter final : public Adapter {
     HttpRequest post{
         .url = std::move(*url), .headers = headers(request, *secret), .body = body_of(request)};
     const auto decoder = wire_.decoder(request);
+    decoder->charge_at(profile_.prices_of(request.header->config.model, clock_.now()));
     auto finish = co_await exchange(http_, std::move(post), profile_.idle_timeout, *decoder, sink,
                                     std::move(stop));
     if (auto& failure = finish.failure) {
@@ -105,12 +108,13 @@ class ProviderAdapter final : public Adapter {
   const Wire& wire_;
   Http& http_;
   Credentials& credentials_;
+  Clock& clock_;
 };
 
 }  // namespace
 
-Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http,
-                      Credentials& credentials) {
+Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http, Credentials& credentials,
+                      Clock& clock) {
   auto name = profile.provider = lowered(profile.provider);
   if (name.empty() || name.contains('/'))
     return bad_setting("provider", "must be the provider's name, with no slash.");
@@ -123,7 +127,7 @@ Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http,
   // From now on, it counts as a secret.
   if (!profile.api_key_env.empty()) credentials.get(profile.api_key_env);
   return llm.add(scope, std::move(name),
-                 std::make_unique<ProviderAdapter>(std::move(profile), http, credentials));
+                 std::make_unique<ProviderAdapter>(std::move(profile), http, credentials, clock));
 }
 
 }  // namespace rein

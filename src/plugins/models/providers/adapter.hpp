@@ -1,5 +1,6 @@
 #pragma once
 
+#include "async/clock.hpp"
 #include "io/http.hpp"
 #include "plugins/models/providers/profile.hpp"
 #include "seams/credentials.hpp"
@@ -9,7 +10,7 @@ namespace rein {
 
 /// Adds the adapter of a provider that is reached over HTTP. A missing key or address is an error
 /// only once the provider is chosen, so that it is in the way of nobody who uses another.
-Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http,
-                      Credentials& credentials);
+Result<> add_provider(Scope& scope, Profile profile, Llm& llm, Http& http, Credentials& credentials,
+                      Clock& clock);
 
 }  // namespace rein

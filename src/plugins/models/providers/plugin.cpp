@@ -1,4 +1,5 @@
 // The providers that are known by name. They differ only in the defaults of their settings.
+// A price is for input, cached input, input that is written to the cache, and output.
 #include "plugins/models/providers/plugin.hpp"
 
 #include "plugins/models/providers/adapter.hpp"
@@ -18,7 +19,13 @@ Profile deepseek() {
           .default_effort = "high",
           .context_window = 1'048'576,
           .max_tokens = 131'072,
-          .thinking = Thinking::deepseek};
+          .thinking = Thinking::deepseek,
+          .prices = {{"deepseek-flash", 0.30, 0.006, {}, 1.20},
+                     {"deepseek-v4-flash*", 0.30, 0.006, {}, 1.20},
+                     {"deepseek-v4-pro", 1.32, 0.044, {}, 3.96}},
+          .off_peak_factor = 0.5,
+          .peak_days = {1, 2, 3, 4, 5},
+          .peak_hours = {1, 2, 3, 6, 7, 8, 9}};
 }
 
 Profile openai() {
@@ -29,7 +36,14 @@ Profile openai() {
           .api_key_env = "OPENAI_API_KEY",
           .needs_key = true,
           .default_model = "gpt-6.2-sol",
-          .max_tokens_field = "max_completion_tokens"};
+          .max_tokens_field = "max_completion_tokens",
+          .models = {{.match = "gpt-6*", .max_tokens = 128'000}},
+          .prices = {{"gpt-6.[12]-sol", 2, 0.1, 2.5, 10},
+                     {"gpt-6.[12]-sol", 4, 0.2, 5, 15, 272'001},
+                     {"gpt-6.[23]-astra", 8, 0.4, 10, 40},
+                     {"gpt-6.[23]-astra", 16, 0.8, 20, 60, 272'001},
+                     {"gpt-6.1-terra", 1, 0.05, 1.25, 5},
+                     {"gpt-6.1-terra", 2, 0.1, 2.5, 7.5, 272'001}}};
 }
 
 Profile anthropic() {
@@ -43,10 +57,17 @@ Profile anthropic() {
           .context_window = 1'000'000,
           .max_tokens = 64'000,
           .thinking = Thinking::adaptive,
-          .models = {
-              {.match = "claude-*-4-5*", .context_window = 200'000, .thinking = Thinking::budget},
-              {.match = "claude-opus-5-[5-9]*", .thinking = Thinking::bound},
-              {.match = "claude-fable-5-[1-9]*", .thinking = Thinking::bound}}};
+          .models = {{.match = "claude-*-4-5*",
+                      .context_window = 200'000,
+                      .thinking = Thinking::budget},
+                     {.match = "claude-opus-5-[5-9]*", .thinking = Thinking::bound},
+                     {.match = "claude-fable-5-[1-9]*", .thinking = Thinking::bound}},
+          .prices = {{"claude-sonnet-5-[56]", 2, 0.1, 2.5, 10},
+                     {"claude-opus-5-[56]", 4, 0.2, 5, 20},
+                     {"claude-fable-5-2", 8, 0.2, 10, 40},
+                     {"claude-haiku-4-5*", 1, 0.1, 1.25, 5},
+                     {"claude-haiku-5-5", 0.1, 0.01, 0.125, 0.5},
+                     {"claude-haiku-5-5", 0.5, 0.05, 0.625, 2.5, 100'001}}};
 }
 
 Profile compatible() {
@@ -101,8 +122,8 @@ struct Settings : Profile {
 
 template <Profile (*kDefaults)()>
 Result<> apply(Scope& scope, Settings<kDefaults> settings, Llm& llm, Http& http,
-               Credentials& credentials) {
-  return add_provider(scope, std::move(settings), llm, http, credentials);
+               Credentials& credentials, Clock& clock) {
+  return add_provider(scope, std::move(settings), llm, http, credentials, clock);
 }
 
 }  // namespace

@@ -2,7 +2,16 @@
 
 #include <fnmatch.h>
 
+#include <chrono>
+
 namespace rein {
+namespace {
+
+bool matches(const std::string& pattern, const std::string& model) {
+  return ::fnmatch(pattern.c_str(), model.c_str(), FNM_CASEFOLD) == 0;
+}
+
+}  // namespace
 
 void ModelRule::describe(Fields<ModelRule>& fields) {
   fields.required("match", &ModelRule::match, "A model's name, with * ? and [...] as in a shell.");
@@ -12,14 +21,28 @@ void ModelRule::describe(Fields<ModelRule>& fields) {
 }
 
 ModelRule Profile::traits_of(const std::string& model) const {
-  const auto rule = std::ranges::find_if(models, [&](const ModelRule& each) {
-    return ::fnmatch(each.match.c_str(), model.c_str(), FNM_CASEFOLD) == 0;
-  });
-  auto traits = rule == models.end() ? ModelRule{} : *rule;
+  ModelRule traits;
+  for (const auto& rule : models) {
+    if (matches(rule.match, model)) traits = rule;
+  }
   if (!traits.context_window) traits.context_window = context_window;
   if (!traits.max_tokens) traits.max_tokens = max_tokens;
   if (!traits.thinking) traits.thinking = thinking;
   return traits;
+}
+
+std::vector<Price> Profile::prices_of(const std::string& model, std::int64_t now_ms) const {
+  namespace chrono = std::chrono;
+  const chrono::sys_time<Duration> now{Duration(now_ms)};
+  const auto day = chrono::floor<chrono::days>(now);
+  const bool is_peak =
+      std::ranges::contains(peak_days, static_cast<int>(chrono::weekday(day).iso_encoding())) &&
+      std::ranges::contains(peak_hours, chrono::floor<chrono::hours>(now - day).count());
+  std::vector<Price> found;
+  for (const auto& price : prices) {
+    if (matches(price.match, model)) found.push_back(price.scaled(is_peak ? 1 : off_peak_factor));
+  }
+  return found;
 }
 
 }  // namespace rein

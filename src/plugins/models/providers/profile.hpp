@@ -10,6 +10,7 @@
 
 #include "base/duration.hpp"
 #include "base/fields.hpp"
+#include "model/price.hpp"
 
 namespace rein {
 
@@ -48,10 +49,16 @@ struct Profile {
   std::string max_tokens_field = "max_tokens";
   Thinking thinking = Thinking::effort;
   std::vector<ModelRule> models;
+  std::vector<Price> prices;
+  /// Outside the peak hours of the peak days, prices are multiplied by this.
+  double off_peak_factor = 1;
+  std::vector<int> peak_days;
+  std::vector<int> peak_hours;
   Duration idle_timeout = std::chrono::minutes(5);
 
-  /// What holds for that model: the first rule that matches, and the provider's own for the rest.
+  /// What holds for that model: the last rule that matches, and the provider's own for the rest.
   ModelRule traits_of(const std::string& model) const;
+  std::vector<Price> prices_of(const std::string& model, std::int64_t now_ms) const;
 
   template <class T>
   static void describe_in(Fields<T>& fields) {
@@ -72,7 +79,11 @@ struct Profile {
     add("maxTokens", &Profile::max_tokens, "The longest reply.").at_least(1);
     add("maxTokensField", &Profile::max_tokens_field, "Its name in chat completions.").not_empty();
     add("thinking", &Profile::thinking, "How the effort is sent.");
-    add("models", &Profile::models, "Exceptions for some models. The first match counts.");
+    add("models", &Profile::models, "Exceptions for some models. The last match counts.");
+    add("prices", &Profile::prices, "The last match counts.");
+    add("offPeakFactor", &Profile::off_peak_factor, "Scales prices off peak.").at_least(0);
+    add("peakDays", &Profile::peak_days, "In UTC, from 1 for Monday.");
+    add("peakHours", &Profile::peak_hours, "In UTC, from 0.");
     add("idleTimeout", &Profile::idle_timeout, "The longest silence from the provider.");
   }
 };

@@ -139,7 +139,10 @@ Finish ReplyDecoder::ending() const {
 }
 
 Finish ReplyDecoder::finish() {
-  if (usage_) chunks_.emplace_back(UsageChunk{*usage_});
+  if (const auto usage = usage_) {
+    const auto* price = price_at(prices_, usage->input_tokens + usage->cache_read_tokens);
+    chunks_.emplace_back(UsageChunk{price ? price->charged(*usage) : *usage});
+  }
   return ending();
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/json.hpp"
 #include "model/chunk.hpp"
+#include "model/price.hpp"
 #include "model/request.hpp"
 
 namespace rein {
@@ -19,6 +20,8 @@ class ReplyDecoder {
  public:
   explicit ReplyDecoder(const Request& request) : request_(request) {}
   virtual ~ReplyDecoder() = default;
+
+  void charge_at(std::vector<Price> prices) { prices_ = std::move(prices); }
 
   /// Takes the data of one event.
   void decode(std::string_view data);
@@ -70,6 +73,7 @@ class ReplyDecoder {
   JsonArray natives_;
   std::vector<ToolCallDelta> calls_;
   bool has_text_ = false;
+  std::vector<Price> prices_;
   std::optional<Usage> usage_;
   std::string finish_reason_;
   std::optional<Failure> failure_;

@@ -11,9 +11,14 @@
 namespace rein {
 namespace {
 
+/// A model whose longest reply is unknown may refuse a larger allowance than this.
+constexpr std::int64_t kSafeAllowance = 16'384;
+constexpr std::int64_t kEndless = 1'000'000'000'000;
+
 struct Config {
   std::optional<std::int64_t> max_steps;
   std::optional<std::int64_t> max_tokens;
+  std::optional<double> max_cost;
   std::optional<Duration> max_time;
 
   static void describe(Fields<Config>& fields) {
@@ -21,6 +26,7 @@ struct Config {
     fields
         .optional("maxTokens", &Config::max_tokens, "The most tokens in and out, cached ones too.")
         .at_least(1);
+    fields.optional("maxCost", &Config::max_cost, "The most US dollars in a run.").at_least(0);
     fields.optional("maxTime", &Config::max_time, "The longest time from the run's start.");
   }
 };
@@ -36,10 +42,16 @@ void stop_at(Agent& agent, std::string_view limit, std::string_view flag) {
 class Limits {
  public:
   Limits(Scope& scope, Config config, Clock& clock, Llm& llm)
-      : scope_(scope), config_(config), clock_(clock), llm_(llm), alarms_(scope) {
+      : scope_(scope),
+        config_(config),
+        clock_(clock),
+        llm_(llm),
+        alarms_(scope),
+        cuts_for_cost_(scope) {
     scope.on(kTimeLimit, [this](Duration& limit) {
       limit = std::min(limit, config_.max_time.value_or(limit));
     });
+    scope.on(kModelCheck, std::bind_front(&Limits::need_a_price, this));
     scope.on(kAgentStatus, std::bind_front(&Limits::set_alarm, this));
     scope.on(kPreStep, std::bind_front(&Limits::before_step, this), Phase::first);
     scope.on(kAgentRequest, std::bind_front(&Limits::fit_reply, this), Phase::first);
@@ -56,6 +68,29 @@ class Limits {
     });
   }
 
+  /// The same for the money, supposing that the cache has lost the last request.
+  std::int64_t tokens_affordable(Agent& agent, const ResolvedModel& model) const {
+    const auto& session = agent.session();
+    const auto context = session.progress().context_tokens();
+    const auto* price = price_at(model.prices, context);
+    if (!config_.max_cost || !price) return kEndless;
+    const auto owed =
+        session.usage_of_run().cost_nano_usd +
+        price->charged({.input_tokens = context, .cache_write_tokens = context}).cost_nano_usd;
+    const auto micro_usd = (*config_.max_cost * 1e6) - (static_cast<double>(owed) / 1e3);
+    if (micro_usd <= 0) return 0;
+    if (micro_usd >= price->output * kEndless) return kEndless;
+    return static_cast<std::int64_t>(micro_usd / price->output);
+  }
+
+  void need_a_price(ModelCheck& check) const {
+    if (!config_.max_cost || price_at(check.model.prices, 0)) return;
+    check.verdict = fail(kBadConfig,
+                         "--max-cost cannot hold, since the price of {}/{} is unknown. Add it to "
+                         "the prices of the provider's row, or use --max-tokens.",
+                         check.model.config.provider, check.model.config.model);
+  }
+
   std::optional<Duration> time_left(Agent& agent) const {
     const Duration used(clock_.now() - agent.session().start_of_run());
     return config_.max_time.transform([&](Duration most) { return most - used; });
@@ -63,6 +98,10 @@ class Limits {
 
   void stop_for_tokens(Agent& agent) const {
     stop_at(agent, formatted("{} tokens", config_.max_tokens.value()), "--max-tokens");
+  }
+
+  void stop_for_cost(Agent& agent) const {
+    stop_at(agent, formatted("${}", config_.max_cost.value()), "--max-cost");
   }
 
   void stop_for_time(Agent& agent) const {
@@ -82,23 +121,34 @@ class Limits {
   }
 
   /// Lowers the output allowance once the budget is smaller than it.
-  Task<Result<CallConfig>> fit_reply(const StepContext& step, Next<CallConfig> next) const {
+  Task<Result<CallConfig>> fit_reply(const StepContext& step, Next<CallConfig> next) {
     auto config = co_await std::move(next)();
-    const auto left = tokens_left(step.agent);
-    if (!config || !left) co_return config;
-    if (*left <= 0) {
-      stop_for_tokens(step.agent);
-      co_return fail(kAborted, "No tokens are left for another attempt.");
-    }
+    if (!config || (!config_.max_tokens && !config_.max_cost)) co_return config;
     const auto prepared = llm_.prepare(step.agent.scope(), *config);
-    if (prepared && *left < prepared->config.max_tokens.value_or(*left + 1))
+    if (!prepared) co_return config;
+    const auto& session = step.agent.session();
+    if (config_.max_cost && session.steps_of_run() > 1 && !session.usage_of_run().cost_usd())
+      co_return fail("NO_USAGE", "--max-cost cannot hold, since the provider reports no usage.");
+    const auto affordable = tokens_affordable(step.agent, *prepared);
+    const auto left = std::min(tokens_left(step.agent).value_or(kEndless), affordable);
+    if (left <= 0) {
+      affordable <= 0 ? stop_for_cost(step.agent) : stop_for_tokens(step.agent);
+      co_return fail(kAborted, "Nothing is left for another attempt.");
+    }
+    auto& is_cut_for_cost = cuts_for_cost_.of(step.agent) = false;
+    if (left < prepared->config.max_tokens.value_or(kSafeAllowance)) {
       config->max_tokens = left;
+      is_cut_for_cost = left == affordable;
+    }
     co_return config;
   }
 
-  Task<Result<>> explain_cut_reply(const TurnStopping& turn) const {
-    if (turn.kind == EndKind::max_tokens && tokens_left(turn.agent).value_or(1) <= 0) {
+  Task<Result<>> explain_cut_reply(const TurnStopping& turn) {
+    if (turn.kind != EndKind::max_tokens) co_return {};
+    if (tokens_left(turn.agent).value_or(1) <= 0) {
       stop_for_tokens(turn.agent);
+    } else if (cuts_for_cost_.of(turn.agent)) {
+      stop_for_cost(turn.agent);
     }
     co_return {};
   }
@@ -121,6 +171,8 @@ class Limits {
   Clock& clock_;
   Llm& llm_;
   PerAgent<std::optional<StopSource>> alarms_;
+  /// Whether the money set the allowance of the last request.
+  PerAgent<bool> cuts_for_cost_;
 };
 
 Result<> apply(Scope& scope, Config config, Clock& clock, Llm& llm) {
