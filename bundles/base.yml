@@ -25,4 +25,5 @@
     - id: approvals
     - id: redaction
     - id: retry
+    - id: fallback
     - id: limits

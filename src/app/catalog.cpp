@@ -11,6 +11,7 @@
 #include "plugins/context/runtime_context/plugin.hpp"
 #include "plugins/context/system_prompt/plugin.hpp"
 #include "plugins/core/services/plugin.hpp"
+#include "plugins/models/fallback/plugin.hpp"
 #include "plugins/models/providers/plugin.hpp"
 #include "plugins/models/replay/plugin.hpp"
 #include "plugins/models/retry/plugin.hpp"
@@ -45,6 +46,7 @@ std::vector<Plugin> built_in_plugins() {
       prompt_plugin(),
       tools_plugin(),
       // Models.
+      fallback_plugin(),
       replay_plugin(),
       retry_plugin(),
       // Sessions.

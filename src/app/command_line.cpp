@@ -21,6 +21,8 @@ struct FlagInfo {
 
 constexpr auto kFlags = std::to_array<FlagInfo>({
     {"--model", "llm", "model", Takes::one, "PROVIDER/MODEL", "Such as deepseek/deepseek-flash"},
+    {"--fallback-model", "fallback", "model", Takes::one, "PROVIDER/MODEL",
+     "Takes over if the model keeps failing"},
     {"--effort", "llm", "effort", Takes::one, "LEVEL",
      "How hard it thinks: none, low, high or max"},
     {"--max-steps", "limits", "maxSteps", Takes::one, "N", "Stop after this many model requests"},

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "kernel/dispatch.hpp"
+#include "kernel/plugin.hpp"
 
 namespace rein {
 namespace {
@@ -14,6 +15,16 @@ Task<Result<Finish>> ask(Adapter& adapter, const ModelCall& call) {
 }
 
 }  // namespace
+
+Result<CallConfig> model_setting(const std::string& name, std::string effort) {
+  const auto slash = name.find('/');
+  if (slash == std::string::npos || slash == 0 || slash + 1 == name.size()) {
+    return bad_setting(
+        "model",
+        formatted("must be PROVIDER/MODEL, such as deepseek/deepseek-flash, not \"{}\".", name));
+  }
+  return CallConfig{lowered(name.substr(0, slash)), name.substr(slash + 1), std::move(effort)};
+}
 
 Result<CallConfig> Llm::default_config(const Scope& from) const {
   if (!preferred_.provider.empty()) return preferred_;

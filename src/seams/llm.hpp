@@ -67,6 +67,9 @@ struct ModelCall {
 /// Around each request to a model.
 inline constexpr Waterfall<ModelCall, Finish> kLlmStream{"llm/stream"};
 
+/// Reads a plugin's setting "model", which is PROVIDER/MODEL.
+Result<CallConfig> model_setting(const std::string& name, std::string effort);
+
 /// The registry of adapters, by provider name.
 class Llm {
  public:

@@ -256,3 +256,31 @@ def test_each_model_is_told_to_think_in_its_own_way(t):
     assert sent("openai/m", "--effort=high").json()["reasoning"]["effort"] == "high"
     assert sent("openrouter/m", "--effort=off").json()["reasoning"] == {"effort": "none"}
     assert not {"thinking", "reasoning_effort", "max_tokens"} & sent("ollama/m").json().keys()
+
+
+def test_only_a_run_with_a_time_limit_waits_for_a_provider_that_never_answered(t):
+    script = [*[http_error(503, "down")] * 8, say("Back.")]
+    assert len(t.run(script, t.patch(QUICK)).exits(1).exchanges) == 6
+    assert t.run(script, t.patch(QUICK), "--max-time=1m").exits(0).stdout == "Back.\n"
+    t.run(lambda *_: script[0], t.patch(QUICK), "--max-time=1s").exits(4)
+    assert len(t.run(lambda *_: say(" "), t.patch(QUICK), "--max-time=1m").exits(1).exchanges) == 6
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(503, 3), (402, 1)])
+def test_the_fallback_model_takes_over_and_the_log_says_so(t, status, attempts):
+    script = [bash("true"), *[http_error(status, "its words")] * attempts, bash("true"), say("Ok.")]
+    out = t.run(script, t.patch(QUICK), "--fallback-model=anthropic/spare").exits(0)
+    models = [each.json()["model"] for each in out.exchanges]
+    assert models == ["deepseek-flash"] * (1 + attempts) + ["spare"] * 2
+    [event] = [row["data"] for row in t.log() if row["type"] == "llm/fallback"]
+    assert event["to"]["model"] == "spare" and "its words" in event["failure"]["message"]
+    assert "anthropic/spare takes over" in out.stderr
+    assert t.run([say("Ok.")], "--continue").exits(0).exchanges[0].json()["model"] == "spare"
+
+
+def test_a_fallback_is_checked_at_the_start_and_hides_no_bad_key(t):
+    flag = "--fallback-model=anthropic/spare"
+    assert len(t.run([http_error(401, "bad key")], flag).exits(1).exchanges) == 1
+    assert len(t.run(lambda *_: http_error(402, "spent"), flag).exits(1).exchanges) == 2
+    t.env["ANTHROPIC_API_KEY"] = None
+    assert "ANTHROPIC_API_KEY" in t.run([], flag).exits(2).stderr

@@ -95,8 +95,10 @@ TEST(Interruption, ClosingTheRootScopeOutrightWithTheSandbox) {
 
 std::vector<std::string> shipped_rows() {
   std::vector<std::string> ids;
-  for (const auto& row : must(compose(must(load_layers({.home = "/nonexistent"})))))
-    ids.push_back(row.id);
+  for (const auto& row : must(compose(must(load_layers({.home = "/nonexistent"}))))) {
+    // The other providers run the same code, and are not asked here.
+    if (!row.id.starts_with("llm-") || row.id == "llm-deepseek") ids.push_back(row.id);
+  }
   return ids;
 }
 

@@ -180,6 +180,26 @@ TEST_F(Loop, ARetryStaysInItsStepAndDropsTheFailedOutput) {
   EXPECT_EQ(rig.model.bodies.at(2), rig.model.bodies.at(0));
 }
 
+TEST_F(Loop, ARunThatHasBegunOutlastsAnOutageButNotForEver) {
+  rig.model.responses.assign(40, http_error(503, "down"));
+  rig.model.responses.front() = reply("", {act("a")});
+  rig.ask();
+  EXPECT_EQ(last_end().kind, EndKind::completed);
+  const auto waited = [&] {
+    Duration sum{};
+    for (const auto& retry : all_of<RetryScheduled>(rig.stored())) sum += Duration(retry.delay_ms);
+    return sum;
+  };
+  const auto first = waited();
+  EXPECT_GT(first, 15min);
+
+  rig.model.answer = [](const HttpRequest&) { return http_error(503, "down"); };
+  rig.ask();
+  EXPECT_EQ(last_end().kind, EndKind::error);
+  EXPECT_GT(waited() - first, 59min);
+  EXPECT_LT(waited() - first, 62min);
+}
+
 TEST_F(Loop, AfterAFailureQueuedInputWaitsForANewWake) {
   rig.model.responses.assign(6, http_error(500, "down"));
   send("One.", Delivery::followup);

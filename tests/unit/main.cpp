@@ -7,7 +7,9 @@ namespace {
 
 /// A test that waits for something that never comes ends the run, and does not hang it.
 struct HangGuard final : testing::EmptyTestEventListener {
-  void OnTestStart(const testing::TestInfo& /*test*/) override { ::alarm(120); }
+  void OnTestStart(const testing::TestInfo& /*test*/) override {
+    ::alarm(std::getenv("REIN_THOROUGH") ? 1200 : 120);
+  }
 };
 
 }  // namespace

@@ -5,12 +5,14 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "frontends/terminal_text.hpp"
+#include "session/fallback_event.hpp"
 
 namespace rein {
 namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::string_view kWaiting = "Retrying";
 constexpr std::string_view kPlain;
 constexpr std::string_view kBold = "\x1b[1m";
 constexpr std::string_view kDim = "\x1b[2m";
@@ -120,18 +122,31 @@ void ProgressView::show(const Event& event) {
                  inert_line(changed->blind_because, 2 * kLongestLine) + '.',
              kYellow);
   } else if (const auto retry = event.as<RetryScheduled>()) {
-    add_line(formatted("! Retry {} of {} in {:.1f}s. {}", retry->retry, retry->max_retries,
+    const auto of_most =
+        retry->retry > retry->max_retries ? "" : formatted(" of {}", retry->max_retries);
+    add_line(formatted("! Retry {}{} in {:.1f}s. {}", retry->retry, of_most,
                        static_cast<double>(retry->delay_ms) / 1000,
                        inert_line(retry->failure.message, 2 * kLongestLine)),
              kYellow);
-    set_activity("Waiting to retry");
+    set_activity(kWaiting);
+    retry_at_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(retry->delay_ms);
+  } else if (const auto fallback = event.as<FallbackTaken>()) {
+    add_line(inert_line(formatted("! {}/{} takes over. {}", fallback->to.provider,
+                                  fallback->to.model, fallback->failure.message),
+                        2 * kLongestLine),
+             kYellow);
   }
 }
 
 std::string ProgressView::draw() {
   auto lines = std::exchange(finished_, {});
   if (!style_.live) return lines;
-  const auto elapsed = std::chrono::steady_clock::now() - began_;
+  const auto now = std::chrono::steady_clock::now();
+  const auto elapsed = now - began_;
+  if (activity_ == kWaiting) {
+    const auto left = std::chrono::ceil<std::chrono::seconds>(retry_at_ - now).count();
+    glimpse_ = left > 0 ? formatted("in {}s", left) : "";
+  }
   const auto* spinner = kSpinner.at(static_cast<std::size_t>(elapsed / 100ms) % kSpinner.size());
   return formatted("{}{}{}{} {} ({}s) {}{}{}{}", kEraseLine, lines, kWrapOff, spinner, activity_,
                    elapsed / 1s, style_.colour ? kDim : kPlain, inert_line(glimpse_, kGlimpse),

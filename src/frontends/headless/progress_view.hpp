@@ -47,6 +47,7 @@ class ProgressView {
   std::string activity_ = "Starting";
   /// The end of what the model is writing.
   std::string glimpse_;
+  std::chrono::steady_clock::time_point retry_at_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 

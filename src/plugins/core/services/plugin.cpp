@@ -40,18 +40,10 @@ struct LlmConfig {
 };
 
 Result<std::unique_ptr<Llm>> provide_llm(Scope& /*scope*/, const LlmConfig& config) {
-  CallConfig preferred{.effort = config.effort.value_or("")};
-  if (const auto& name = config.model) {
-    const auto slash = name->find('/');
-    if (slash == std::string::npos || slash == 0 || slash + 1 == name->size()) {
-      return bad_setting(
-          "model",
-          formatted("must be PROVIDER/MODEL, such as deepseek/deepseek-flash, not \"{}\".", *name));
-    }
-    preferred.provider = lowered(name->substr(0, slash));
-    preferred.model = name->substr(slash + 1);
-  }
-  return std::make_unique<Llm>(std::move(preferred));
+  const auto effort = config.effort.value_or("");
+  auto preferred =
+      config.model ? model_setting(*config.model, effort) : CallConfig{.effort = effort};
+  return preferred.transform([](const CallConfig& each) { return std::make_unique<Llm>(each); });
 }
 
 }  // namespace

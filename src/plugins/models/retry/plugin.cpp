@@ -5,7 +5,10 @@
 
 #include "async/clock.hpp"
 #include "base/ids.hpp"
+#include "kernel/dispatch.hpp"
 #include "seams/agents.hpp"
+#include "seams/limits.hpp"
+#include "seams/per_agent.hpp"
 
 namespace rein {
 namespace {
@@ -17,6 +20,8 @@ struct Config {
   Duration initial_delay = 500ms;
   Duration max_delay = 10s;
   Duration max_retry_after = 5min;
+  Duration outage = 1h;
+  Duration outage_delay = 30s;
   std::vector<std::string> codes{"RATE_LIMIT", "SERVER", "TIMEOUT", "TRANSPORT", "EMPTY_RESPONSE"};
 
   static void describe(Fields<Config>& fields) {
@@ -25,6 +30,8 @@ struct Config {
     fields.optional("maxDelay", &Config::max_delay, "The longest wait of our own choosing.");
     fields.optional("maxRetryAfter", &Config::max_retry_after,
                     "A provider that asks for a longer wait is given up on.");
+    fields.optional("outage", &Config::outage, "How long to go on after maxRetries.");
+    fields.optional("outageDelay", &Config::outage_delay, "The longest wait in an outage.");
     fields.optional("codes", &Config::codes, "The failures to retry.");
   }
 };
@@ -40,41 +47,58 @@ struct RetryStarted : StepId {
   }
 };
 
-struct RetryLater {
-  Task<Result<Recovery>> operator()(const RequestError& error, Next<Recovery> next) const {
-    const auto delay = delay_for(error);
-    if (!delay) co_return co_await std::move(next)();
+class RetryLater {
+ public:
+  RetryLater(Scope& scope, Config config, Clock& clock)
+      : config_(std::move(config)), clock_(clock), failing_since_(scope) {
+    scope.on(kRequestError, std::bind_front(&RetryLater::recover, this));
+  }
+
+ private:
+  Task<Result<Recovery>> recover(const RequestError& error, Next<Recovery> next) {
+    if (error.attempts == 1) failing_since_.of(error.agent) = clock_.now();
+    const bool is_outage = error.attempts > config_.max_retries;
+    const auto delay = delay_for(error, is_outage ? config_.outage_delay : config_.max_delay);
+    if (!delay || (is_outage && !is_worth_outlasting(error))) co_return co_await std::move(next)();
     auto& session = error.agent.session();
-    session.append(RetryScheduled{error.id, error.attempts, config.max_retries, delay->count(),
+    session.append(RetryScheduled{error.id, error.attempts, config_.max_retries, delay->count(),
                                   error.failure});
-    if (!co_await clock.sleep(*delay, error.stop)) co_return Recovery::give_up;
+    if (!co_await clock_.sleep(*delay, error.stop)) co_return Recovery::give_up;
     session.append(RetryStarted{error.id, error.attempts});
     co_return Recovery::retry;
   }
 
-  std::optional<Duration> delay_for(const RequestError& error) const {
-    if (error.attempts > config.max_retries ||
-        !std::ranges::contains(config.codes, error.failure.code)) {
-      return std::nullopt;
-    }
-    if (const auto asked = error.failure.retry_after_ms) {
-      return Duration(*asked) <= config.max_retry_after ? std::optional(Duration(*asked))
-                                                        : std::nullopt;
-    }
+  /// A provider that has never answered may be a wrong address, which only a run with a time limit
+  /// waits for. An empty reply is no outage, and each one is paid for.
+  bool is_worth_outlasting(const RequestError& error) {
+    auto limit = Duration::max();
+    emit(error.agent.scope(), kTimeLimit, limit);
+    return (error.agent.session().steps_of_run() > 1 || limit != Duration::max()) &&
+           error.failure.code != "EMPTY_RESPONSE" &&
+           Duration(clock_.now() - failing_since_.of(error.agent)) < config_.outage;
+  }
+
+  std::optional<Duration> delay_for(const RequestError& error, Duration longest) const {
+    if (!std::ranges::contains(config_.codes, error.failure.code)) return std::nullopt;
+    const auto asked = error.failure.retry_after_ms.transform([](auto ms) { return Duration(ms); });
+    if (asked > config_.max_retry_after) return std::nullopt;
+    if (asked && error.attempts <= config_.max_retries) return asked;
     // A tenth either way, so that agents that failed together do not come back together.
     const double jitter = 0.9 + (static_cast<double>(random_bits() % 201) / 1000);
     const double doubled =
-        std::ldexp(static_cast<double>(config.initial_delay.count()), error.attempts - 1);
-    return Duration(
-        std::llround(std::min(doubled, static_cast<double>(config.max_delay.count())) * jitter));
+        std::ldexp(static_cast<double>(config_.initial_delay.count()), error.attempts - 1);
+    const Duration own(
+        std::llround(std::min(doubled, static_cast<double>(longest.count())) * jitter));
+    return std::max(own, asked.value_or(own));
   }
 
-  Config config;
-  Clock& clock;
+  Config config_;
+  Clock& clock_;
+  PerAgent<std::int64_t> failing_since_;
 };
 
 Result<> apply(Scope& scope, Config config, Clock& clock) {
-  scope.on(kRequestError, RetryLater{std::move(config), clock});
+  scope.own<RetryLater>(scope, std::move(config), clock);
   return {};
 }
 
