@@ -25,6 +25,7 @@ dependencies:
   - compiler-rt22=22.1.0=hb700be7_0
   - compiler-rt22_linux-64=22.1.0=hffcefe0_0
   - compiler-rt_linux-64=22.1.0=ha770c72_0
+  - esbuild=0.28.0=hfc2019e_1
   - exceptiongroup=1.3.1=pyhd8ed1ab_0
   - execnet=2.1.2=pyhd8ed1ab_0
   - font-ttf-dejavu-sans-mono=2.37=hab24e00_0
@@ -44,7 +45,11 @@ dependencies:
   - krb5=1.22.2=hbc21106_2
   - ld_impl_linux-64=2.46.1=default_hbd61a6d_103
   - lerc=4.2.0=hdb68285_0
+  - libabseil=20260526.0=cxx17_h0dc7533_3
   - libboost-headers=1.91.0=ha770c72_0
+  - libbrotlicommon=1.2.1=h39a168f_0
+  - libbrotlidec=1.2.1=ha411449_0
+  - libbrotlienc=1.2.1=h018ffa1_0
   - libcap=2.77=hd0affe5_1
   - libclang-cpp22.1=22.1.0=default_h99862b1_0
   - libclang-cpp23.1=23.1.3=default_h0acdd01_1
@@ -88,6 +93,7 @@ dependencies:
   - libwebp-base=1.6.0=hd42ef1d_1
   - libxml2-16=2.15.4=hf3af7cc_1
   - libxml2=2.15.4=h7df9aa5_1
+  - libxml2-devel=2.15.4=h7df9aa5_1
   - libzlib=1.3.2=h25fd6f3_3
   - llvm-openmp=23.1.3=h7148c6a_1
   - mimalloc=3.2.7=h54a6638_0
@@ -96,6 +102,7 @@ dependencies:
   - mypy_extensions=1.1.0=pyha770c72_0
   - ncurses=6.6=hdb14827_1
   - ninja=1.13.2=h171cf75_1
+  - nodejs=26.10.0=ha5cdc1e_0
   - openssl=3.6.5=h781a0a9_0
   - packaging=26.3=pyhc364b38_0
   - pathspec=1.1.1=pyhd8ed1ab_0
@@ -109,6 +116,7 @@ dependencies:
   - python=3.13.16=hf47f18c_102_cp313
   - python-librt=0.8.1=py313h54dd161_0
   - python_abi=3.13=9_cp313
+  - quickjs=2025.09.13=h280c20c_1
   - readline=8.3=hd6e31c0_1
   - rhash=1.4.6=hb03c661_2
   - ripgrep=15.2.0=hf19af3b_1

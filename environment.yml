@@ -11,6 +11,8 @@ dependencies:
   - ninja=1
   - mold=2
   - ccache=4
+  - nodejs=26
+  - esbuild=0.28
   # What rein is made of.
   - libboost-headers=1.91
   - libcurl=8
@@ -22,6 +24,8 @@ dependencies:
   - cli11=2
   - ftxui=6
   - cmark-gfm=0.29
+  - libxml2-devel=2
+  - quickjs=2025.09.13
   - ripgrep=15
   - bubblewrap=0.11
   # Tests, benchmarks and linters.

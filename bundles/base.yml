@@ -2,6 +2,7 @@
 - insert:
     - id: http
     - id: credentials
+    - id: host-programs
     - id: llm
     - id: llm-deepseek
     - id: llm-openai

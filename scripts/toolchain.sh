@@ -52,6 +52,17 @@ install_toolchain() {
   toolchain_stamp >"$toolchain/.stamp"
 }
 
+# The linters for TypeScript, and the programs of other makers that tests talk to.
+install_node_modules() (
+  cd "$root" || exit
+  exec 9>.toolchain.lock
+  flock 9
+  install_toolchain
+  cmp -s package-lock.json node_modules/.stamp && exit
+  with_toolchain npm ci --silent || die "the Node.js packages could not be installed."
+  cp package-lock.json node_modules/.stamp
+) </dev/null >&2
+
 # install_extra NAME WHAT SPEC...: what few people need, in an environment of its own.
 install_extra() (
   prefix=$root/.toolchain.$1

@@ -89,6 +89,7 @@ std::vector<Plugin> built_in_plugins() {
       // Providers of the other seams.
       fs_local_plugin(),
       subprocess_local_plugin(),
+      host_programs_plugin(),
       shell_bash_plugin(),
       credentials_plugin(),
       images_plugin(),

@@ -7,6 +7,7 @@
 #include "config/compose.hpp"
 #include "config/presets.hpp"
 #include "config/project.hpp"
+#include "config/trust.hpp"
 
 namespace rein {
 namespace {
@@ -28,7 +29,7 @@ Document deny_rules_of(const std::vector<Row>& rows) {
   return patch_for({origin.c_str(), "permissions", "deny", row->config.at("deny")});
 }
 
-Result<> add_project(std::vector<Document>& layers, const ProjectPatch& project) {
+Result<> add_project(std::vector<Document>& layers, const ProjectFile& project) {
   auto patch = parse_document(project.file.string(), project.text);
   if (!patch) return fail(patch.error());
   if (project.is_trusted) {
@@ -56,8 +57,8 @@ Result<std::vector<Row>> rows_for(const Invocation& invocation,
   const auto profile = arguments.has("--profile") ? arguments.text("--profile") : kDefaultProfile;
   const auto home = rein_home();
   auto layers = home.and_then([&](auto& path) { return load_layers({path, profile}); });
-  const auto projects =
-      layers.and_then([&](auto&) { return find_project_patches(is_demo ? "" : folder, *home); });
+  const auto projects = layers.and_then(
+      [&](auto&) { return find_project_files(kProjectPatch, is_demo ? "" : folder, *home); });
   if (!projects) return fail(projects.error());
   const auto preset =
       load_preset(*home, arguments.has("--preset") ? arguments.text("--preset") : kDefaultPreset);

@@ -7,6 +7,7 @@
 #include "plugins/providers/images/converter.hpp"
 #include "plugins/providers/sandbox/git/calls.hpp"
 #include "plugins/providers/sandbox/worker/entry.hpp"
+#include "plugins/providers/subprocess_local/keeper.hpp"
 #include "plugins/providers/subprocess_local/plugin.hpp"
 
 namespace rein {
@@ -16,6 +17,7 @@ void take_sandbox_role(int argc, char** argv) {
   const auto name = path.substr(path.rfind('/') + 1);
   if (name == "git" || name.starts_with("git-")) run_git_shim(argv);
   if (argc == 2 && argv[1] == std::string_view(kConvertImageCommand)) run_image_converter();
+  if (argc > 2 && argv[1] == std::string_view(kKeepCommand)) run_keeper(argv + 2);
   if (argc != 3) return;
   if (argv[1] == std::string_view(kLaunchCommand)) launch_worker(argv[2]);
   if (argv[1] == std::string_view(kWorkerCommand))

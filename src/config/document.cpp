@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <boost/json/stream_parser.hpp>
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -141,6 +142,24 @@ Result<Document> parse_document(std::string_view file, const std::string& yaml) 
                 error.msg, has_tabs ? "Indent with spaces, not tabs." : "Correct that line.");
   }
   return document;
+}
+
+Result<Json> parse_json_file(std::string_view file, const std::string& bytes) {
+  const auto decoded = encoding_of_yaml(bytes).decode(bytes);
+  if (!decoded) return fail(kBadConfig, "{}: {}", file, decoded.error().message);
+  std::string_view text = *decoded;
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (trimmed(text).empty()) return Json();
+  boost::json::stream_parser parser(
+      {}, {.max_depth = kMaxJsonDepth, .allow_comments = true, .allow_trailing_commas = true});
+  boost::system::error_code error;
+  const auto read = text.substr(0, parser.write(text, error));
+  if (!error) parser.finish(error);
+  if (!error) return parser.release();
+  return fail(
+      kBadConfig,
+      "{}:{}: This is not JSON ({}). Check the quotes, commas and brackets, and save it as UTF-8.",
+      file, std::ranges::count(read, '\n') + 1, error.message());
 }
 
 Result<std::string> load_text(const std::filesystem::path& path) {

@@ -29,6 +29,9 @@ Encoding encoding_of_yaml(std::string_view bytes);
 /// `file` names it in errors and origins. Documents after the first continue its list.
 Result<Document> parse_document(std::string_view file, const std::string& yaml);
 
+/// For a JSON file as editors save it: in any Unicode encoding, with comments, and with a comma
+/// after a last item. An empty one is null. An error names the line.
+Result<Json> parse_json_file(std::string_view file, const std::string& bytes);
 Result<std::string> load_text(const std::filesystem::path& path);
 Result<Document> load_document(const std::filesystem::path& path);
 

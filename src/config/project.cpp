@@ -1,22 +1,10 @@
 #include "config/project.hpp"
 
 #include "base/codec.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
-#include "config/layers.hpp"
 
 namespace rein {
 namespace {
-
-namespace fs = std::filesystem;
-
-fs::path trust_file(const ProjectPatch& patch, const fs::path& home) {
-  return home / "projects" / folder_key(patch.file.parent_path().parent_path()) / "trusted";
-}
-
-fs::path folder_mark(const fs::path& folder, const fs::path& home) {
-  return home / "projects" / folder_key(folder) / "folder-trusted";
-}
 
 /// A variable could put a secret into a rule, and from there into what the model is told.
 Json without_variables(const Json& list) {
@@ -100,40 +88,8 @@ class Filter {
 
 }  // namespace
 
-Result<std::vector<ProjectPatch>> find_project_patches(const fs::path& folder,
-                                                       const fs::path& home) {
-  std::vector<ProjectPatch> patches;
-  fs::path project;
-  for (const auto& part : folder) {
-    project /= part;
-    ProjectPatch patch{.file = project / ".rein/rein.patch.yml"};
-    std::error_code error;
-    if (!fs::is_regular_file(patch.file, error) || fs::equivalent(project / ".rein", home, error))
-      continue;
-    auto text = load_text(patch.file);
-    if (!text) return fail(text.error());
-    patch.text = std::move(*text);
-    patch.is_trusted = read_file(trust_file(patch, home), kLargestDocument) == sha256(patch.text);
-    patches.push_back(std::move(patch));
-  }
-  return patches;
-}
-
-Result<> trust(const ProjectPatch& patch, const fs::path& home) {
-  return save_setting(trust_file(patch, home), sha256(patch.text));
-}
-
 Restrictions restrictions_of(const Document& patch, std::span<const Row> rows) {
   return Filter(patch, rows).run();
-}
-
-bool is_trusted_folder(const fs::path& folder, const fs::path& home) {
-  std::error_code error;
-  return fs::exists(folder_mark(folder, home), error);
-}
-
-Result<> trust_folder(const fs::path& folder, const fs::path& home) {
-  return save_setting(folder_mark(folder, home), "");
 }
 
 }  // namespace rein

@@ -1,4 +1,4 @@
-// A project's own settings, which anybody who can change the project can write.
+// The part of a project's patch that applies before the user has trusted it.
 #pragma once
 
 #include <filesystem>
@@ -9,24 +9,6 @@
 #include "config/document.hpp"
 
 namespace rein {
-
-struct ProjectPatch {
-  std::filesystem::path file;
-  std::string text;
-  /// Whether the user has trusted this very text in this very place.
-  bool is_trusted = false;
-};
-
-/// Each `.rein/rein.patch.yml` in `folder` and the folders above it, outermost first, but for the
-/// one in rein's `home`.
-Result<std::vector<ProjectPatch>> find_project_patches(const std::filesystem::path& folder,
-                                                       const std::filesystem::path& home);
-
-Result<> trust(const ProjectPatch& patch, const std::filesystem::path& home);
-
-/// Whether the user has said that the terminal UI may work in this very folder.
-bool is_trusted_folder(const std::filesystem::path& folder, const std::filesystem::path& home);
-Result<> trust_folder(const std::filesystem::path& folder, const std::filesystem::path& home);
 
 struct Restrictions {
   Document patch;

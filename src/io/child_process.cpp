@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <set>
+#include "io/descriptor.hpp"
 
 namespace rein {
 namespace {
@@ -30,10 +31,11 @@ struct PipeEnds {
   File write;
 };
 
-SystemResult<PipeEnds> make_pipe() {
+/// The end that stays here does not block.
+SystemResult<PipeEnds> make_pipe(Readiness ours) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return std::unexpected(errno);
-  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  ::fcntl(ends[ours == Readiness::readable ? 0 : 1], F_SETFL, O_NONBLOCK);
   return PipeEnds{File(ends[0]), File(ends[1])};
 }
 
@@ -122,11 +124,14 @@ void ChildProcess::reap_adopted() {
 ChildProcess::ChildProcess(Key /*key*/, pid_t pid) : pid_(pid) { our_children().insert(pid); }
 
 SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptions& options) {
-  const auto input = File::open("/dev/null", O_RDONLY);
+  auto input = options.has_input ? make_pipe(Readiness::writable)
+                                 : File::open("/dev/null", O_RDONLY).transform([](File file) {
+                                     return PipeEnds{.read = std::move(file)};
+                                   });
   if (!input) return std::unexpected(input.error());
-  auto out = make_pipe();
+  auto out = make_pipe(Readiness::readable);
   if (!out) return std::unexpected(out.error());
-  auto err = options.merge_output ? PipeEnds{} : make_pipe();
+  auto err = options.merge_output ? PipeEnds{} : make_pipe(Readiness::readable);
   if (!err) return std::unexpected(err.error());
 
   const auto argv = c_strings(options.argv);
@@ -136,7 +141,7 @@ SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptio
                 .cwd = options.cwd.c_str(),
                 .argv = argv.data(),
                 .environment = const_cast<char* const*>(environment.data()),
-                .descriptors = {input->descriptor(), out->write.descriptor(),
+                .descriptors = {input->read.descriptor(), out->write.descriptor(),
                                 (err->write ? err->write : out->write).descriptor()},
                 .dies_with_us = options.dies_with_us,
                 .ruleset = child_ruleset().descriptor()};
@@ -147,6 +152,7 @@ SystemResult<std::unique_ptr<ChildProcess>> ChildProcess::spawn(const SpawnOptio
 
   File exit(static_cast<int>(::syscall(kPidfdOpen, pid, 0)));
   if (!exit) return std::unexpected(errno);
+  child->input_ = std::move(input->write);
   child->watch(child->exit_, std::move(exit));
   child->watch(child->pipes_[0], std::move(out->read));
   if (err->read) child->watch(child->pipes_[1], std::move(err->read));
@@ -214,6 +220,19 @@ Task<std::optional<ChildProcess::Output>> ChildProcess::read(Stop stop) {
     if (const auto bytes = read_now(pipes_[0]); !bytes.empty()) co_return Output{false, bytes};
     if (!is_listening_) co_return std::nullopt;
   }
+}
+
+Task<bool> ChildProcess::write(std::string bytes, Stop stop) {
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const auto count = TEMP_FAILURE_RETRY(::write(input_.descriptor(), rest.data(), rest.size()));
+    if (count >= 0) {
+      rest.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno != EAGAIN ||
+               !co_await wait_until(input_.descriptor(), Readiness::writable, stop)) {
+      co_return false;
+    }
+  }
+  co_return true;
 }
 
 bool ChildProcess::reap() {

@@ -23,6 +23,8 @@ struct SpawnOptions {
   std::vector<std::string> environment;
   std::string cwd;
   bool merge_output = false;
+  /// Whether it gets a pipe to read from, and not an empty input.
+  bool has_input = false;
   /// They become its descriptors 3, 4 and so on.
   std::vector<int> descriptors;
   bool dies_with_us = true;
@@ -33,7 +35,7 @@ struct SpawnOptions {
 /// For `execve`. They point into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
-/// A child in a session of its own, with no input and no terminal. It is killed if this object or
+/// A child in a session of its own, with no terminal. It is killed if this object or
 /// this process goes first.
 class ChildProcess {
   struct Key {};
@@ -62,6 +64,10 @@ class ChildProcess {
   /// holds the output open is listened to for a tenth of a second more.
   Task<std::optional<Output>> read(Stop stop);
 
+  /// With `has_input`. False if the child has closed its input, or on `stop`.
+  Task<bool> write(std::string bytes, Stop stop);
+  void close_input() { input_ = {}; }
+
   /// Set once `read` has seen the exit: the code, or 128 plus the signal.
   std::optional<int> exit_code() const { return exit_code_; }
 
@@ -89,6 +95,7 @@ class ChildProcess {
 
   pid_t pid_;
   Condition changed_;
+  File input_;
   Pipe exit_;
   std::array<Pipe, 2> pipes_;
   std::optional<int> exit_code_;

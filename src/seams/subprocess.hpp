@@ -16,8 +16,18 @@
 
 namespace rein {
 
+/// Waits for more of a program's input. Empty at its end, and on the stop, which is requested when
+/// the program has ended.
+using InputSource = std::function<Task<std::string>(Stop)>;
+
+/// All of `bytes`, and then the end.
+inline InputSource input_of(std::string bytes) {
+  return
+      [bytes = std::move(bytes)](const Stop&) mutable { return ready(std::exchange(bytes, {})); };
+}
+
 struct Command {
-  /// The program is looked up on the provider's side: "rg" is always rein's own.
+  /// The program is looked up on the provider's side: "rg" and "rein" are always rein's own.
   std::vector<std::string> argv;
   /// Absolute.
   std::string cwd;
@@ -25,6 +35,8 @@ struct Command {
   Environment environment;
   /// Sends stderr to stdout, which keeps the order between them.
   bool merge_output = false;
+  /// Unset for no input.
+  InputSource input;
 
   static void describe(Fields<Command>& fields) {
     fields.required("argv", &Command::argv);
@@ -56,10 +68,21 @@ class Subprocess {
   static constexpr std::string_view kService = "subprocess";
   virtual ~Subprocess() = default;
 
-  /// Runs a program with no input and no terminal, and returns when it exits, even if a child of
+  /// Runs a program with no terminal, and returns when it exits, even if a child of
   /// it still holds the output open. On `stop`, it and all that it started are ended first. What
   /// it leaves running otherwise ends with the provider. An error means that it never started.
   virtual Task<Result<Exit>> run(Actor actor, Command command, OutputSink sink, Stop stop) = 0;
+};
+
+/// For the user's own servers and plugins, which no sandbox confines and no session owns.
+class HostPrograms {
+ public:
+  static constexpr std::string_view kService = "host";
+  virtual ~HostPrograms() = default;
+
+  /// As `Subprocess::run`, but all that the program started ends with it, and with rein however
+  /// that ends.
+  virtual Task<Result<Exit>> run(Command command, OutputSink sink, Stop stop) = 0;
 };
 
 /// What a child is about to inherit. A plugin that keeps a secret in a variable removes it.

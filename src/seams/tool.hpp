@@ -68,6 +68,8 @@ struct ToolOutput {
   /// For front ends. The string "changed" in it names a file that the call wrote, and "diff"
   /// has the hunks of that change.
   Json meta;
+  /// What a program that makes the call gets. If it is null, that is `content`. It is not logged.
+  Json value;
 
   static ToolOutput text(std::string content) { return {.content = std::move(content)}; }
   static ToolOutput failure(const Error& error) { return {"Error: " + error.message, error.code}; }
@@ -78,8 +80,8 @@ struct ToolCall {
   Agent& agent;
   const std::string id;
   const std::string name;
-  /// An object. Nothing can rewrite it, so what a guard judged is what runs.
-  const Json arguments;
+  /// An object. Only `tools/prepare` can rewrite it, so what a guard judged is what runs.
+  const Json& arguments;
   const Effect effect = Effect::anything;
   /// A listener of `tools/execute` may swap it for one that follows it.
   Stop stop;
@@ -90,6 +92,8 @@ struct ToolCall {
   std::vector<MessagePtr> contexts;
   /// Ends the turn after this step.
   bool concludes_turn = false;
+  /// The call whose program made this one, if the model did not make it itself.
+  const ToolCall* caller = nullptr;
 
   /// Where relative paths start.
   const std::string& cwd() const { return agent.options().cwd; }
@@ -127,6 +131,8 @@ class Tool {
   /// an object, stand for. If there is none, it is checked and run like any tool.
   virtual std::optional<Forwarded> forward(const Json& /*arguments*/) const { return std::nullopt; }
   virtual bool may_forward() const { return false; }
+  /// A JSON Schema for `ToolOutput::value`, or null if the tool has only text.
+  virtual Json value_schema() const { return nullptr; }
   virtual Reading check(const Json& arguments) const = 0;
   /// Only with arguments that `check` passed. It must end soon after `call.stop` is requested.
   virtual Task<Result<ToolOutput>> run(ToolCall& call) const = 0;
@@ -139,7 +145,7 @@ class Tool {
 };
 
 /// Makes a `Tool` of a struct with a `kInfo`, described `Args` and `run(Args, ToolCall&) const`,
-/// and perhaps a static `forward`.
+/// and perhaps a static `forward` and a described `Value`.
 template <class T>
 class TypedTool final : public Tool {
  public:
@@ -155,6 +161,11 @@ class TypedTool final : public Tool {
     return std::nullopt;
   }
   bool may_forward() const override { return kForwards; }
+
+  Json value_schema() const override {
+    if constexpr (requires { typename T::Value; }) return Codec<typename T::Value>::schema();
+    return nullptr;
+  }
 
   Reading check(const Json& arguments) const override {
     Args args{};

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "kernel/dispatch.hpp"
+#include "session/audit_events.hpp"
 
 namespace rein {
 namespace {
@@ -93,24 +94,41 @@ ToolRun::ToolRun(const Tools& tools, Agent& agent, const ToolCallBlock& block, S
 ToolRun::ToolRun(Result<Leased<Tool>> tool, Result<Json> arguments, Agent& agent,
                  const ToolCallBlock& block, Stop stop)
     : tool_(tool.value_or(nullptr)),
+      arguments_(std::make_unique<Json>(arguments ? std::move(*arguments) : JsonObject())),
       call_{.agent = agent,
             .id = block.id,
             .name = block.name,
-            .arguments = arguments ? std::move(*arguments) : JsonObject(),
+            .arguments = *arguments_,
             .effect = tool_ ? tool_->effect() : Effect::none,
             .stop = std::move(stop)} {
   if (!arguments) refuse(arguments.error());
   if (!tool) refuse(tool.error());
 }
 
+Result<> ToolRun::check_arguments() const {
+  const auto checked = call_.arguments.is_object()
+                           ? tool_->check(call_.arguments)
+                           : mismatch(call_.arguments, {{"type", "object"}});
+  if (checked) return {};
+  return fail(kInvalidArguments, "The parameter {} Nothing ran: correct it and call {} again.",
+              checked.error().message(), call_.name);
+}
+
+Task<Result<>> ToolRun::prepare() {
+  const Json written = call_.arguments;
+  const auto prepared = co_await dispatch(call_.agent.scope(), kToolPrepare, {call_, *arguments_});
+  if (!prepared || call_.arguments == written) co_return prepared;
+  call_.agent.session().append(ToolRewritten{call_.id, json_text(call_.arguments)});
+  co_return check_arguments();
+}
+
 Task<Result<>> ToolRun::check() {
   if (call_.stop.requested()) co_return not_started();
   if (!output_) co_return fail(output_.error());
-  if (const auto checked = tool_->check(call_.arguments); !checked) {
-    co_return fail(kInvalidArguments, "The parameter {} Nothing ran: correct it and call {} again.",
-                   checked.error().message(), call_.name);
-  }
   const auto& scope = call_.agent.scope();
+  auto valid = check_arguments();
+  if (valid && !scope.listeners(&kToolPrepare).empty()) valid = co_await prepare();
+  if (!valid) co_return valid;
   auto allowed = co_await dispatch(scope, kToolPreExecute, call_, [] { return ready(Result<>()); });
   if (!allowed) co_return allowed;
   co_return co_await dispatch(scope, kToolGuard, call_);

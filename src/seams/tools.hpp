@@ -1,6 +1,6 @@
 // The registry of tools, and the pipeline that every call passes:
 //
-//   arguments -> pre-execute -> guards -> execute -> post-execute -> result
+//   arguments -> prepare -> pre-execute -> guards -> execute -> post-execute -> result
 //
 // A failure at any stage is a result for the model to read, never a failed turn.
 #pragma once
@@ -13,6 +13,14 @@
 
 namespace rein {
 
+struct ToolDraft {
+  ToolCall& call;
+  /// The call's own. They must stay an object.
+  Json& arguments;
+};
+/// A listener may rewrite the arguments, which are then checked again and logged. An error denies
+/// the call.
+inline constexpr Serial<const ToolDraft> kToolPrepare{"tools/prepare"};
 /// Policy. An error denies the call; a listener may also overrule the error that `next` gives.
 inline constexpr Waterfall<ToolCall, void> kToolPreExecute{"tools/pre-execute"};
 /// Runs after policy and can only deny. A guard that throws denies too.
@@ -103,10 +111,14 @@ class ToolRun {
  private:
   ToolRun(Result<Leased<Tool>> tool, Result<Json> arguments, Agent& agent,
           const ToolCallBlock& block, Stop stop);
+  Result<> check_arguments() const;
+  Task<Result<>> prepare();
   Task<Result<>> check();
 
   Leased<Tool> tool_;
   Result<ToolOutput> output_;
+  /// On the heap, since `call_` refers to it and this object moves.
+  std::unique_ptr<Json> arguments_;
   ToolCall call_;
 };
 

@@ -122,4 +122,17 @@ struct SandboxStarted {
   static void describe(Fields<SandboxStarted>& fields);
 };
 
+/// A hook or a plugin changed a call's arguments. These are what was judged and run.
+struct ToolRewritten {
+  static constexpr std::string_view kType = "tool/rewritten";
+  static constexpr bool kIgnorable = true;
+  std::string call_id;
+  std::string arguments;
+
+  static void describe(Fields<ToolRewritten>& fields) {
+    fields.required("callId", &ToolRewritten::call_id);
+    fields.required("arguments", &ToolRewritten::arguments);
+  }
+};
+
 }  // namespace rein

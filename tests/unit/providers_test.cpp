@@ -84,10 +84,13 @@ TEST(Seams, SwappingAProviderByPatchLeavesTheToolsAsTheyAre) {
 
 class SubprocessContract : public ::testing::TestWithParam<const char*> {
  protected:
-  Result<Exit> run(std::vector<std::string> argv) {
+  Result<Exit> run(std::vector<std::string> argv, InputSource input = {}) {
     return rig.run(rig.service<Subprocess>().run(
         rig.actor(),
-        {.argv = std::move(argv), .cwd = rig.path(""), .environment = {{"GIVEN", "yes"}}},
+        {.argv = std::move(argv),
+         .cwd = rig.path(""),
+         .environment = {{"GIVEN", "yes"}},
+         .input = std::move(input)},
         std::bind_front(&SubprocessContract::collect, this), stop.stop()));
   }
 
@@ -124,6 +127,13 @@ TEST_P(SubprocessContract, GivesBothStreamsAndTheExit) {
 TEST_P(SubprocessContract, AllOutputArrivesHoweverFastTheExit) {
   must(run({"head", "-c", "1000000", "/dev/zero"}));
   EXPECT_EQ(out.size(), 1'000'000);
+}
+
+TEST_P(SubprocessContract, InputArrivesWholeOrIsLeftUnread) {
+  const std::string input(3'000'000, 'x');
+  must(run({"cat"}, input_of(input)));
+  EXPECT_EQ(out, input);
+  EXPECT_EQ(must(run({"sh", "-c", "exit 3"}, input_of(input))).code, 3);
 }
 
 TEST_P(SubprocessContract, WhatCannotStartIsAnError) {

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "config/compose.hpp"
-#include "config/project.hpp"
+#include "config/trust.hpp"
 #include "frontends/manage/commands.hpp"
 #include "io/descriptor.hpp"
 #include "seams/credentials.hpp"
@@ -61,17 +61,17 @@ Task<Result<std::string>> log_in(Credentials& credentials, std::string name, Sto
 Result<std::string> trust_project(const std::filesystem::path& folder) {
   const auto home = rein_home();
   const auto patches =
-      home.and_then([&](auto& path) { return find_project_patches(folder, path); });
+      home.and_then([&](auto& path) { return find_project_settings(folder, path); });
   if (!patches) return fail(patches.error());
   if (const auto trusted = trust_folder(folder, *home); !trusted) return fail(trusted.error());
   if (patches->empty())
-    return "This folder is trusted. There is no .rein/rein.patch.yml here or above.\n";
+    return "This folder is trusted. It has no settings, hooks, servers or plugins, here or "
+           "above.\n";
   std::string shown;
   for (const auto& patch : *patches) {
-    const auto trusted =
-        parse_document(patch.file.string(), patch.text).and_then([&](const Document&) {
-          return trust(patch, *home);
-        });
+    const bool is_patch = patch.file == patch.project / kProjectPatch;
+    const auto trusted = (is_patch ? parse_document(patch.file.string(), patch.text) : Document{})
+                             .and_then([&](const Document&) { return trust(patch, *home); });
     if (!trusted) return fail(trusted.error());
     shown += formatted("Trusted, until it changes: {}\n\n{}\n", patch.file.string(),
                        trimmed(patch.text));

@@ -4,7 +4,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "config/layers.hpp"
-#include "config/project.hpp"
+#include "config/trust.hpp"
 #include "frontends/tui/input/dialogs.hpp"
 #include "frontends/tui/view/entry.hpp"
 #include "seams/credentials.hpp"
@@ -122,9 +122,9 @@ std::string about(const ProviderInfo& provider) {
 Task<Result<bool>> settle_trust(Console& console, Invoked& invoked) {
   const auto& folder = invoked.folder;
   const auto home = rein_home();
-  auto patches = home.and_then([&](auto& path) { return find_project_patches(folder, path); });
+  auto patches = home.and_then([&](auto& path) { return find_project_settings(folder, path); });
   if (!patches) co_return fail(patches.error());
-  std::erase_if(*patches, [](const ProjectPatch& patch) { return patch.is_trusted; });
+  std::erase_if(*patches, [](const ProjectFile& patch) { return patch.is_trusted; });
   const bool is_known = is_trusted_folder(folder, *home);
   if ((is_known && patches->empty()) || invoked.arguments.has("--sandbox")) co_return true;
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "async/clock.hpp"
+#include "async/task_group.hpp"
 #include "base/ids.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -15,6 +16,7 @@
 #include "io/process_family.hpp"
 #include "io/runtime_files.hpp"
 #include "kernel/dispatch.hpp"
+#include "plugins/providers/subprocess_local/keeper.hpp"
 #include "seams/subprocess.hpp"
 
 namespace rein {
@@ -24,6 +26,7 @@ constexpr std::string_view kNotStarted = "SPAWN_FAILED";
 constexpr int kKilled = 128 + SIGKILL;
 
 Result<std::string> find_program(const std::string& name, const Environment& environment) {
+  if (name == "rein") return own_executable();
   auto program = name == "rg" ? runtime_file(name) : name;
   if (program.contains('/')) return program;
   const auto path = environment.find("PATH");
@@ -40,21 +43,28 @@ Task<> discard_output(File pipe, Stop stop) {
 
 class LocalSubprocess final : public Subprocess {
  public:
-  explicit LocalSubprocess(Scope& scope) : scope_(scope) {}
+  LocalSubprocess(Scope& scope, bool is_kept) : scope_(scope), is_kept_(is_kept) {}
 
   Task<Result<Exit>> run(Actor /*actor*/, Command command, OutputSink sink, Stop stop) override {
     const auto marker = marker_name_ + '=' + std::to_string(++commands_);
+    const auto input = command.input;
     auto child = spawn(std::move(command), marker);
     if (!child) co_return fail(child.error());
-    if (!std::exchange(has_spawned_, true)) scope_.spawn(end_leftovers());
+    if (!is_kept_ && !std::exchange(has_spawned_, true)) scope_.spawn(end_leftovers());
 
-    co_await pump(**child, sink, std::move(stop));
+    StopSource ended;
+    TaskGroup feeding;
+    if (input) feeding.spawn(feed(**child, input, ended.stop()));
+    const auto pumped = co_await guarded([&] { return pump(**child, sink, stop); });
+    ended.request({.kind = StopCause::kDisposed});
+    co_await feeding.drain();
+    if (!pumped) co_return fail(pumped.error());
     const ProcessFamily family{.marker = marker + '\0', .session = (*child)->pid()};
     const bool stopped = !(*child)->exit_code();
     if (stopped) {
       co_await end_family(family);
       const Deadline deadline(std::chrono::seconds(1), {});
-      co_await pump(**child, sink, deadline.stop());
+      std::ignore = co_await pump(**child, sink, deadline.stop());
     } else if ((*child)->reap()) {
       leftovers_.merge(co_await members_of(family));
     }
@@ -83,11 +93,17 @@ class LocalSubprocess final : public Subprocess {
     auto program = find_program(command.argv.at(0), environment);
     if (!program) return fail(program.error());
 
+    const auto name = command.argv.front();
+    if (is_kept_) {
+      command.argv.front() = std::exchange(*program, own_executable());
+      command.argv.insert(command.argv.begin(), {"rein", kKeepCommand});
+    }
     SpawnOptions options{.program = std::move(*program),
                          .argv = std::move(command.argv),
                          .environment = assignments_of(environment),
                          .cwd = std::move(command.cwd),
                          .merge_output = command.merge_output,
+                         .has_input = command.input != nullptr,
                          .inherited = std::move(inherited)};
     options.environment.push_back(marker);
     auto child = ChildProcess::spawn(options);
@@ -96,13 +112,22 @@ class LocalSubprocess final : public Subprocess {
       return fail(kNotStarted, "The command is too long. Write it to a file, and run that.");
     }
     return fail(kNotStarted, "{} could not be started in {}: {}. Check that the folder exists.",
-                options.argv.front(), options.cwd, errno_text(child.error()));
+                name, options.cwd, errno_text(child.error()));
   }
 
-  static Task<> pump(ChildProcess& child, const OutputSink& sink, Stop stop) {
+  static Task<> feed(ChildProcess& child, InputSource input, Stop stop) {
+    for (;;) {
+      auto bytes = co_await input(stop);
+      if (bytes.empty() || !co_await child.write(std::move(bytes), stop)) break;
+    }
+    child.close_input();
+  }
+
+  static Task<Result<>> pump(ChildProcess& child, const OutputSink& sink, Stop stop) {
     while (const auto output = co_await child.read(stop)) {
       co_await sink(output->is_stderr ? Stream::err : Stream::out, output->bytes);
     }
+    co_return {};
   }
 
   Task<> end_leftovers() {
@@ -111,6 +136,8 @@ class LocalSubprocess final : public Subprocess {
   }
 
   Scope& scope_;
+  /// Whether each program runs under a keeper.
+  bool is_kept_;
 
   /// Every descendant inherits this variable, which is how it is found later.
   std::string marker_name_ = "REIN_COMMAND_" + random_id();
@@ -120,11 +147,29 @@ class LocalSubprocess final : public Subprocess {
 };
 
 Result<std::unique_ptr<Subprocess>> apply(Scope& scope, Empty /*config*/) {
-  return std::make_unique<LocalSubprocess>(scope);
+  return std::make_unique<LocalSubprocess>(scope, false);
+}
+
+class KeptPrograms final : public HostPrograms {
+ public:
+  explicit KeptPrograms(Scope& scope) : programs_(scope, true) {}
+
+  Task<Result<Exit>> run(Command command, OutputSink sink, Stop stop) override {
+    return programs_.run({}, std::move(command), std::move(sink), std::move(stop));
+  }
+
+ private:
+  LocalSubprocess programs_;
+};
+
+Result<std::unique_ptr<HostPrograms>> apply_host(Scope& scope, Empty /*config*/) {
+  return std::make_unique<KeptPrograms>(scope);
 }
 
 }  // namespace
 
 Plugin subprocess_local_plugin() { return make_plugin("subprocess-local", &apply); }
+
+Plugin host_programs_plugin() { return make_plugin("host-programs", &apply_host); }
 
 }  // namespace rein

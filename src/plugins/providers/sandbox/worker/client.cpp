@@ -93,11 +93,14 @@ Task<> Worker::listen() {
 }
 
 Task<Result<Frame>> Worker::exchange(const char* op, Json params, std::string body, OutputSink sink,
-                                     Stop stop) {
+                                     Stop stop, InputSource input) {
   const auto id = ++last_id_;
   auto& inbox = inboxes_[id];
   if (is_alive_)
     co_await channel_.send(JsonObject{{"id", id}, {"op", op}, {"params", std::move(params)}}, body);
+  StopSource ended;
+  TaskGroup feeding;
+  if (input) feeding.spawn(send_input(id, std::move(input), ended.stop()));
   Result<Frame> reply =
       fail("SANDBOX_LOST",
            "The sandbox ended during this call, so its outcome is unknown. What ran in the "
@@ -122,8 +125,19 @@ Task<Result<Frame>> Worker::exchange(const char* op, Json params, std::string bo
     if (++taken % kOutputBatch == 0)
       co_await channel_.send(JsonObject{{"id", id}, {"op", "taken"}});
   }
+  ended.request({.kind = StopCause::kDisposed});
+  co_await feeding.drain();
   inboxes_.erase(id);
   co_return reply;
+}
+
+Task<> Worker::send_input(std::int64_t id, InputSource input, Stop stop) {
+  for (bool is_open = true; is_open;) {
+    const auto bytes = co_await input(stop);
+    is_open = !stop.requested() &&
+              co_await channel_.send(JsonObject{{"id", id}, {"op", "input"}}, bytes) &&
+              !bytes.empty();
+  }
 }
 
 Task<Result<Frame>> Worker::call(const char* op, Json params, std::string body) {
@@ -131,8 +145,8 @@ Task<Result<Frame>> Worker::call(const char* op, Json params, std::string body) 
 }
 
 Task<Result<Exit>> Worker::run(Command command, OutputSink sink, Stop stop) {
-  const auto reply =
-      co_await exchange("run", to_json(command), {}, std::move(sink), std::move(stop));
+  const auto reply = co_await exchange(command.input ? "talk" : "run", to_json(command), {},
+                                       std::move(sink), std::move(stop), command.input);
   co_return reply.transform([](const Frame& frame) { return from_json<Exit>(frame.head).value(); });
 }
 

@@ -59,7 +59,8 @@ class Worker {
 
   Task<> listen();
   Task<Result<Frame>> exchange(const char* op, Json params, std::string body, OutputSink sink,
-                               Stop stop);
+                               Stop stop, InputSource input = {});
+  Task<> send_input(std::int64_t id, InputSource input, Stop stop);
   Task<std::string> last_words();
 
   std::unique_ptr<ChildProcess> process_;

@@ -2,8 +2,10 @@
 //
 // A request is {"id", "op", "params"}, and its reply {"id", "result"} or {"id", "error"}. The bytes
 // of a file travel as the body. While "run" lasts, the worker sends {"id", "stream"} with output as
-// the body, and the parent answers a batch with the op "taken", or sends "stop". Frames with id 0
-// are the worker's own: first a reply that says whether it started, and later {"notice"}.
+// the body, and the parent answers a batch with the op "taken", or sends "stop". If the op was
+// "talk", which is "run" for a program with input, it also sends "input", whose empty body ends
+// that. Frames with id 0 are the worker's own: first a reply that says whether it started, and
+// later {"notice"}.
 #pragma once
 
 #include <cstdint>

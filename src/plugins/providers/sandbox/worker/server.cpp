@@ -23,12 +23,17 @@ Task<bool> WorkerServer::serve() {
     const auto op = text_of(member(frame->head, "op"));
     is_dismissed = op == "close";
     if (is_dismissed) break;
-    if (op != "taken" && op != "stop") {
-      if (op == "run") runs_.try_emplace(id, scope_.stop());
+    if (op != "taken" && op != "stop" && op != "input") {
+      if (op == "run" || op == "talk") runs_.try_emplace(id, scope_.stop());
       scope_.spawn(answer(id, std::move(*frame)));
     } else if (const auto run = runs_.find(id); run != runs_.end()) {
       if (op == "stop") run->second.stop.request({.kind = StopCause::kUser});
       if (op == "taken") run->second.untaken -= kOutputBatch;
+      if (op == "input") {
+        run->second.input += frame->body;
+        run->second.has_all_input = frame->body.empty();
+        run->second.fed.notify();
+      }
       taken_.notify();
     }
   }
@@ -54,8 +59,10 @@ Task<> WorkerServer::answer(std::int64_t id, Frame request) {
 Task<Result<Frame>> WorkerServer::perform(std::int64_t id, Frame request) {
   const std::string op(text_of(member(request.head, "op")));
   const auto& params = member(request.head, "params");
-  if (op == "run") {
-    co_return framed(co_await subprocess_.run({}, from_json<Command>(params).value(),
+  if (op == "run" || op == "talk") {
+    auto command = from_json<Command>(params).value();
+    if (op == "talk") command.input = std::bind_front(&WorkerServer::take_input, this, id);
+    co_return framed(co_await subprocess_.run({}, std::move(command),
                                               std::bind_front(&WorkerServer::send_output, this, id),
                                               runs_.at(id).stop.stop()));
   }
@@ -88,6 +95,12 @@ Task<Result<Frame>> WorkerServer::use_file(std::string op, Frame request) {
   auto slice = co_await fs_.read({}, params.path, params.offset, params.size);
   if (!slice) co_return fail(slice.error());
   co_return Frame{to_json(slice->version), std::move(slice->bytes)};
+}
+
+Task<std::string> WorkerServer::take_input(std::int64_t id, Stop stop) {
+  auto& run = runs_.at(id);
+  while (run.input.empty() && !run.has_all_input && !stop.requested()) co_await run.fed.wait(stop);
+  co_return std::exchange(run.input, {});
 }
 
 Task<> WorkerServer::send_output(std::int64_t id, Stream stream, std::string_view bytes) {

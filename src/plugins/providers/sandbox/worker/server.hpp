@@ -26,11 +26,15 @@ class WorkerServer {
     explicit Run(const Stop& parent) : stop(parent) {}
     StopSource stop;
     int untaken = 0;
+    std::string input;
+    bool has_all_input = false;
+    Condition fed;
   };
 
   Task<> answer(std::int64_t id, Frame request);
   Task<Result<Frame>> perform(std::int64_t id, Frame request);
   Task<Result<Frame>> use_file(std::string op, Frame request);
+  Task<std::string> take_input(std::int64_t id, Stop stop);
   Task<> send_output(std::int64_t id, Stream stream, std::string_view bytes);
 
   Scope& scope_;

@@ -21,7 +21,8 @@ namespace {
 /// Before any thread is made, since Landlock and seccomp bind only the caller and what it starts.
 Result<> confine_self(const WorkerSpec& spec) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  std::ignore = std::signal(SIGXFSZ, [](int) {});  // It becomes a plain write error.
+  // They become plain write errors.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, [](int) {});
   for (const int descriptor : {kChannel, kSideChannel, kSessionLock})
     ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   if (spec.enforcement == Enforcement::none) return {};
