@@ -25,7 +25,8 @@ find_program(RIPGREP rg REQUIRED)
 find_program(BUBBLEWRAP bwrap REQUIRED)
 
 include(cmake/embed.cmake)
-embed_files(embedded_files.cpp assets/* bundles/* prompts/* examples/demo/*)
+embed_files(embedded_files.cpp assets/* bundles/* prompts/* examples/demo/* examples/plugins/*.ts
+  examples/plugins/*.py sdk/plugin/*)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(app/main|ftxui_module)\\.cpp$")
@@ -46,6 +47,7 @@ if(REIN_STATIC_RUNTIME)
     -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
 endif()
 
+include(cmake/javascript.cmake)
 include(cmake/terminal_ui.cmake)
 include(cmake/runtime.cmake)
 

@@ -32,7 +32,10 @@
     - id: tool-todo
     - id: tool-history
     - id: tool-subagent
+    - id: tool-workflow
     - id: tool-ask-user
+    - id: code-mode
+      disabled: true
     - id: plan-mode
     - id: checks
     - id: checks-programs

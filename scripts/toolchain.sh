@@ -99,8 +99,8 @@ build() (
     echo "Building rein ($preset). The first build takes a few minutes."
   fi
   # Ninja always prints its check of the source list, so it is not started when nothing is newer.
-  if [ -f "$stamp" ] && [ -z "$(find src tests bench assets bundles prompts examples packaging cmake \
-    CMakeLists.txt -newer "$stamp" -not -path '*/__pycache__*' -print -quit)" ]; then
+  if [ -f "$stamp" ] && [ -z "$(find src tests bench assets bundles prompts examples packaging cmake js \
+    sdk/plugin package-lock.json CMakeLists.txt -newer "$stamp" -not -path '*/__pycache__*' -print -quit)" ]; then
     exit 0
   fi
   touch "$stamp.next"

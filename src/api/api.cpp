@@ -10,6 +10,7 @@
 #include "kernel/dispatch.hpp"
 #include "seams/images.hpp"
 #include "seams/llm.hpp"
+#include "seams/reloading.hpp"
 #include "seams/structured.hpp"
 
 namespace rein {
@@ -197,7 +198,7 @@ class MethodTable final : public Api {
   Task<Result<std::vector<ImageBlock>>> attach(Agent& agent, std::vector<PromptImage> given,
                                                Stop stop) {
     if (given.empty()) co_return {};
-    auto* images = scope_.require<Images>();
+    auto* images = scope_.find<Images>();
     if (!images) co_return fail(kBadConfig, "Images cannot be used, since their row is disabled.");
     std::vector<ImageFile> files;
     for (auto& [name, data] : given) {
@@ -224,10 +225,15 @@ class MethodTable final : public Api {
     });
   }
 
+  static Task<> prepare_commands(Agent& agent) {
+    if (agent.status() == Status::idle) co_await take_up_edits(agent.scope());
+    if (agent.status() == Status::idle)
+      std::ignore = co_await dispatch(agent.scope(), kBeforeCommand, agent);
+  }
+
   Task<Result<std::vector<CommandInfo>>> list_commands(Agent& agent, ListCommands params,
                                                        Stop /*stop*/) {
-    if (params.has_offers && agent.status() == Status::idle)
-      std::ignore = co_await dispatch(agent.scope(), kBeforeCommand, agent);
+    if (params.has_offers) co_await prepare_commands(agent);
     std::vector<CommandInfo> all;
     for (const auto& [name, rank, command] : commands_.visible(agent.scope())) {
       all.push_back({name, command->usage, command->description});
@@ -240,12 +246,12 @@ class MethodTable final : public Api {
 
   Task<Result<CommandOutput>> run_command(Agent& agent, RunCommand params, Stop stop) {
     const auto& scope = agent.scope();
+    co_await prepare_commands(agent);
     const auto command = commands_.find(scope, params.name);
     if (!command)
       co_return fail(kBadConfig, "There is no command /{}. {}", params.name,
                      suggestion(params.name, commands_.names(scope)));
-    if (agent.status() == Status::idle)
-      std::ignore = co_await dispatch(scope, kBeforeCommand, agent);
+
     auto output = co_await command->run(
         {agent, valid_utf8(std::string(trimmed(params.arguments))), std::move(stop)});
     if (const auto open = find(params.session_id); open && output && output->has_begun)

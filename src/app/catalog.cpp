@@ -6,10 +6,12 @@
 #include "frontends/eval/command.hpp"
 #include "frontends/headless/commands.hpp"
 #include "frontends/manage/commands.hpp"
+#include "frontends/manage/plugins.hpp"
 #include "frontends/sessions/commands.hpp"
 #include "frontends/tui/command.hpp"
 #include "frontends/undo/commands.hpp"
 #include "loop/plugin.hpp"
+#include "plugins/bridges/external/plugin.hpp"
 #include "plugins/commands/basics/plugin.hpp"
 #include "plugins/commands/model/plugin.hpp"
 #include "plugins/commands/sessions/plugin.hpp"
@@ -23,6 +25,7 @@
 #include "plugins/context/runtime_context/plugin.hpp"
 #include "plugins/context/system_prompt/plugin.hpp"
 #include "plugins/context/window/plugin.hpp"
+#include "plugins/core/reload/plugin.hpp"
 #include "plugins/core/services/plugin.hpp"
 #include "plugins/models/cache_watch/plugin.hpp"
 #include "plugins/models/fallback/plugin.hpp"
@@ -52,6 +55,7 @@
 #include "plugins/stores/index/plugin.hpp"
 #include "plugins/tools/ask_user/plugin.hpp"
 #include "plugins/tools/bash/plugin.hpp"
+#include "plugins/tools/code/plugin.hpp"
 #include "plugins/tools/discovery/plugin.hpp"
 #include "plugins/tools/files/plugin.hpp"
 #include "plugins/tools/history/plugin.hpp"
@@ -113,6 +117,11 @@ std::vector<Plugin> built_in_plugins() {
       tool_policy_plugin(),
       subagent_tools_plugin(),
       ask_user_tool_plugin(),
+      code_mode_plugin(),
+      workflow_plugin(),
+      // Extensions.
+      external_plugin(),
+      live_reload_plugin(),
       // Slash commands.
       basic_commands_plugin(),
       model_commands_plugin(),
@@ -153,7 +162,7 @@ std::vector<Plugin> built_in_plugins() {
 }
 
 std::vector<Subcommand> all_commands() {
-  return {
+  std::vector<Subcommand> commands{
       terminal_ui_command(), run_command(),
       goal_command(),        ralph_command(),
       eval_command(),        demo_command(),
@@ -171,6 +180,8 @@ std::vector<Subcommand> all_commands() {
       config_dump_command(), completions_command(),
       man_command(),
   };
+  commands.append_range(plugin_commands());
+  return commands;
 }
 
 }  // namespace rein

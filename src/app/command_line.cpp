@@ -71,8 +71,9 @@ constexpr auto kFlags = std::to_array<FlagInfo>({
 
 constexpr std::array kTreeOptions{
     Option{"--profile", Takes::one, "NAME", "A folder under profiles/ in rein's home"},
-    Option{"--preset", Takes::one, "NAME", "The tools and prompt: standard, minimal or your own",
-           "standard minimal"},
+    Option{"--preset", Takes::one, "NAME",
+           "The tools and prompt: standard, minimal, ptc or your own", "standard minimal ptc"},
+    Option{kSafeMode, Takes::none, "", "Run with no plugins, hooks or MCP servers"},
     Option{"--patch", Takes::many, "FILE", "A patch to apply"}};
 
 /// Calls `take` with each value that is given, or with "" for a flag that has none.

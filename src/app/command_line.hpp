@@ -12,6 +12,8 @@ namespace rein {
 inline constexpr const char* kAbout =
     "rein turns a language model into a coding agent. With no command, it opens the terminal UI.";
 
+inline constexpr const char* kSafeMode = "--safe-mode";
+
 /// A flag that stands for one setting of one row.
 struct SettingFlag {
   const char* flag;

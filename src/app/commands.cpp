@@ -3,9 +3,7 @@
 #include "app/catalog.hpp"
 #include "app/composition.hpp"
 #include "async/clock.hpp"
-#include "base/environment.hpp"
 #include "base/text.hpp"
-#include "config/variables.hpp"
 #include "io/libcurl.hpp"
 #include "kernel/dispatch.hpp"
 #include "kernel/tree.hpp"
@@ -42,20 +40,27 @@ Task<Result<ExitCode>> run_mounted(const Subcommand& command, Invoked& invoked, 
 Task<Result<ExitCode>> run_in_folder(const Invocation& invocation, Invoked& invoked) {
   const auto& command = invocation.command;
   if (command.setup == Setup::none) co_return co_await command.run(invoked);
-  const auto written = rows_for(invocation, invoked.folder);
-  const auto rows =
-      written.and_then([](auto& each) { return with_variables(each, environment_variable); });
-  if (!rows) co_return fail(rows.error());
+  Settings settings(invocation, invoked.folder);
+  auto composition = settings.compose();
+  if (!composition) co_return fail(composition.error());
+  for (const auto& warning : composition->warnings) tell(warning);
   const auto catalog = built_in_plugins();
-  invoked.rows = *rows;
-  invoked.written_rows = *written;
+  Tree tree(Scope::root(report_plugin_error));
+  const auto composer = std::make_shared<Composer>(tree, catalog, std::move(*composition),
+                                                   std::bind_front(&Settings::compose, &settings));
+  const auto& rows = composer->first.rows;
+  invoked.rows = rows;
+  invoked.written_rows = composer->first.written_rows;
   invoked.catalog = catalog;
 
   auto services = command.needs;
   services.append_range(command.uses);
-  Tree tree(Scope::root(report_plugin_error));
-  const auto mounted = tree.mount(
-      command.setup >= Setup::agent ? *rows : rows_providing(services, *rows, catalog), catalog);
+  auto mounted = command.setup >= Setup::agent
+                     ? tree.mount(rows, catalog)
+                     : tree.mount(rows_providing(services, rows, catalog), catalog);
+  if (mounted) mounted = tree.level().provide(Composer::kService, composer);
+  Refresh refresh{.may_load = [](const std::string&) { return true; }};
+  if (mounted) mounted = co_await dispatch(tree.level(), kRefresh, refresh);
   const auto code = mounted
                         ? co_await run_mounted(command, invoked, *tree.level().attach("command"))
                         : fail(mounted.error());
@@ -63,10 +68,10 @@ Task<Result<ExitCode>> run_in_folder(const Invocation& invocation, Invoked& invo
   co_return code;
 }
 
-Task<Result<ExitCode>> run_with_restarts(Invocation invocation, std::string folder, Stop interrupt,
-                                         CommandBody body) {
-  invocation.command.run = std::move(body);
-  for (const auto given = invocation;;) {
+Task<Result<ExitCode>> run_with_restarts(const Invocation& given, std::string folder,
+                                         Stop interrupt, CommandBody body) {
+  for (auto invocation = given;;) {
+    invocation.command.run = body;
     Invoked invoked{invocation.arguments, folder, {interrupt, interrupt}};
     const auto code = co_await run_in_folder(invocation, invoked);
     if (!code) co_return code;
@@ -89,7 +94,7 @@ Task<ExitCode> carry_out(Invocation invocation, Stop interrupt) {
     co_return report(
         fail(kBadConfig, "The current folder is gone. Change to one that exists.").error());
   const MountAndRun mount_and_run =
-      std::bind_front(run_with_restarts, invocation, folder, interrupt);
+      std::bind_front(run_with_restarts, std::cref(invocation), folder, interrupt);
   const auto& command = invocation.command;
   const auto code = co_await (command.around ? command.around(folder, interrupt, mount_and_run)
                                              : mount_and_run(command.run));

@@ -3,11 +3,14 @@
 #include <set>
 
 #include "base/environment.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "config/compose.hpp"
+#include "config/plugin_folder.hpp"
 #include "config/presets.hpp"
 #include "config/project.hpp"
 #include "config/trust.hpp"
+#include "config/variables.hpp"
 
 namespace rein {
 namespace {
@@ -29,56 +32,133 @@ Document deny_rules_of(const std::vector<Row>& rows) {
   return patch_for({origin.c_str(), "permissions", "deny", row->config.at("deny")});
 }
 
-Result<> add_project(std::vector<Document>& layers, const ProjectFile& project) {
+Result<> add_project(std::vector<Document>& layers, const ProjectFile& project,
+                     std::vector<std::string>& warnings) {
   auto patch = parse_document(project.file.string(), project.text);
   if (!patch) return fail(patch.error());
   if (project.is_trusted) {
-    const auto rules = compose(layers).transform(deny_rules_of);
-    if (!rules) return fail(rules.error());
-    layers.insert(layers.end(), {std::move(*patch), *rules});
+    layers.push_back(std::move(*patch));
     return {};
   }
   return compose(layers).transform([&](const std::vector<Row>& rows) {
     auto [restrictions, has_more] = restrictions_of(*patch, rows);
     layers.push_back(std::move(restrictions));
     if (has_more)
-      report({.message = formatted(
-                  "Only the restrictions in {} apply. To use the rest, read it and run: rein trust",
-                  project.file.string())});
+      warnings.push_back(formatted(
+          "Only the restrictions in {} apply. To use the rest, read it and run: rein trust",
+          project.file.string()));
   });
+}
+
+/// Has `add` put a project's layers on, and then the deny rules so far again.
+Result<> keeping_deny_rules(std::vector<Document>& layers, const std::function<Result<>()>& add) {
+  const auto rules = compose(layers).transform(deny_rules_of);
+  if (!rules) return fail(rules.error());
+  return add().transform([&] { layers.push_back(*rules); });
+}
+
+/// Switches off all that runs code of the user's or a project's.
+void make_safe(std::vector<Row>& rows) {
+  for (auto& row : rows) {
+    if (row.name != kExternalPlugin && row.name != "hooks" && row.name != "mcp") continue;
+    row.disabled = true;
+    row.origins["disabled"] = kSafeMode;
+  }
 }
 
 }  // namespace
 
-Result<std::vector<Row>> rows_for(const Invocation& invocation,
-                                  const std::filesystem::path& folder) {
-  const bool is_demo = std::string_view(invocation.command.name) == "demo";
-  const auto& arguments = invocation.arguments;
+Result<std::vector<Document>> Settings::user_layers(const std::filesystem::path& home) const {
+  const auto& arguments = invocation_.arguments;
   const auto profile = arguments.has("--profile") ? arguments.text("--profile") : kDefaultProfile;
-  const auto home = rein_home();
-  auto layers = home.and_then([&](auto& path) { return load_layers({path, profile}); });
-  const auto projects = layers.and_then(
-      [&](auto&) { return find_project_files(kProjectPatch, is_demo ? "" : folder, *home); });
-  if (!projects) return fail(projects.error());
+  auto layers = load_layers({home, profile, is_safe()});
+  if (!layers) return layers;
   const auto preset =
-      load_preset(*home, arguments.has("--preset") ? arguments.text("--preset") : kDefaultPreset);
-  if (!preset) return fail(preset.error());
+      load_preset(home, arguments.has("--preset") ? arguments.text("--preset") : kDefaultPreset);
+  if (!preset) return preset;
   layers->append_range(*preset);
+  return layers;
+}
+
+Result<> Settings::add_plugins(std::vector<Document>& layers, const std::filesystem::path& home) {
+  const auto folders = find_project_files(kProjectPlugins, is_demo() ? "" : folder_, home);
+  if (!folders) return is_safe() ? Result<>() : fail(folders.error());
+  for (const auto& folder : *folders) {
+    if (!folder.is_trusted) {
+      // To drop them now would drop any guard among them.
+      if (trusted_plugins_.contains(folder.file))
+        return fail(kBadConfig, "{} has changed. To use it, read it and run: rein trust",
+                    folder.file.string());
+      if (!folder.text.empty() && !is_safe())
+        warnings_.push_back(
+            formatted("The plugins in {} do not run. To use them, read them and run: rein trust",
+                      folder.file.string()));
+      continue;
+    }
+    trusted_plugins_.insert(folder.file);
+    auto added = keeping_deny_rules(layers, [&] {
+      return load_plugin_folder(folder.file, "project-plugin-", is_safe())
+          .transform([&](std::vector<Document> patches) {
+            for (auto& patch : patches) layers.emplace_back(std::move(patch)).file.clear();
+          });
+    });
+    if (!added) return added;
+  }
+  return {};
+}
+
+Result<> Settings::add_patches(std::vector<Document>& layers, const std::filesystem::path& home) {
+  const auto projects = find_project_files(kProjectPatch, is_demo() ? "" : folder_, home);
+  if (!projects) return fail(projects.error());
   for (const auto& project : *projects) {
-    if (const auto added = add_project(*layers, project); !added) return fail(added.error());
+    auto added =
+        keeping_deny_rules(layers, [&] { return add_project(layers, project, warnings_); });
+    if (!added) return added;
   }
-  for (const auto& file : arguments.all("--patch")) {
-    auto patch = load_document(file);
+  return {};
+}
+
+Result<> Settings::add_flags(std::vector<Document>& layers) {
+  for (const auto& file : invocation_.arguments.all("--patch")) {
+    auto patch = piped_.contains(file) ? piped_.at(file) : load_document(file);
     if (!patch) return fail(patch.error());
-    layers->push_back(std::move(*patch));
+    if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
+      patch->file.clear();
+      piped_[file] = *patch;
+    }
+    layers.push_back(std::move(*patch));
   }
-  for (const auto& setting : invocation.settings) layers->push_back(patch_for(setting));
-  if (is_demo) layers->push_back(built_in_bundle("demo-checks").value());
-  auto rows = compose(*layers);
+  for (const auto& setting : invocation_.settings) layers.push_back(patch_for(setting));
+  if (!is_demo()) return {};
+  layers.push_back(built_in_bundle("demo-checks").value());
   // The demo's adapter is the last row, so it is the default only if no other is usable.
-  if (!rows || !is_demo || std::ranges::contains(*rows, "llm-replay", &Row::name)) return rows;
-  layers->push_back(built_in_bundle("demo").value());
-  return compose(*layers);
+  return rein::compose(layers).transform([&](const std::vector<Row>& rows) {
+    if (!std::ranges::contains(rows, "llm-replay", &Row::name))
+      layers.push_back(built_in_bundle("demo").value());
+  });
+}
+
+Result<Composition> Settings::compose() {
+  warnings_.clear();
+  const auto home = rein_home();
+  auto layers = home.and_then(std::bind_front(&Settings::user_layers, this));
+  auto written = layers.and_then([&](auto&) { return add_plugins(*layers, *home); })
+                     .and_then([&] { return add_patches(*layers, *home); })
+                     .and_then([&] { return add_flags(*layers); })
+                     .and_then([&] { return rein::compose(*layers); });
+  if (written && is_safe()) make_safe(*written);
+  auto rows =
+      written.and_then([](auto& each) { return with_variables(each, environment_variable); });
+  if (!rows) return fail(rows.error());
+  Composition composition{std::move(*rows),
+                          std::move(*written),
+                          {},
+                          {trusted_plugins_.begin(), trusted_plugins_.end()},
+                          warnings_};
+  for (auto& layer : *layers) {
+    if (!layer.file.empty()) composition.sources[real_path(layer.file)] = std::move(layer.value);
+  }
+  return composition;
 }
 
 std::vector<Row> rows_providing(std::vector<std::string_view> services, std::span<const Row> rows,

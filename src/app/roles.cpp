@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include <array>
+#include "io/javascript/engine.hpp"
 #include "plugins/providers/fs_local/plugin.hpp"
 #include "plugins/providers/images/converter.hpp"
 #include "plugins/providers/sandbox/git/calls.hpp"
@@ -18,6 +19,7 @@ void take_sandbox_role(int argc, char** argv) {
   if (name == "git" || name.starts_with("git-")) run_git_shim(argv);
   if (argc == 2 && argv[1] == std::string_view(kConvertImageCommand)) run_image_converter();
   if (argc > 2 && argv[1] == std::string_view(kKeepCommand)) run_keeper(argv + 2);
+  if (argc == 5 && argv[1] == std::string_view(kJavaScriptCommand)) run_javascript(argv + 2);
   if (argc != 3) return;
   if (argv[1] == std::string_view(kLaunchCommand)) launch_worker(argv[2]);
   if (argv[1] == std::string_view(kWorkerCommand))

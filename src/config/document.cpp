@@ -175,8 +175,12 @@ Result<std::string> load_text(const std::filesystem::path& path) {
 }
 
 Result<Document> load_document(const std::filesystem::path& path) {
-  return load_text(path).and_then(
-      [&](const std::string& text) { return parse_document(path.string(), text); });
+  return load_text(path)
+      .and_then([&](const std::string& text) { return parse_document(path.string(), text); })
+      .transform([&](Document document) {
+        document.file = path;
+        return document;
+      });
 }
 
 }  // namespace rein

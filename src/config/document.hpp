@@ -21,6 +21,8 @@ struct Document {
   Origins origins;
   /// The paths of lists that read as a test of the shell does, such as `[ -e file ]`.
   std::set<std::string> shell_tests;
+  /// Set by `load_document`.
+  std::filesystem::path file;
 };
 
 /// As YAML tells it from the first bytes.

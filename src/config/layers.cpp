@@ -5,6 +5,7 @@
 #include "base/fields.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "config/plugin_folder.hpp"
 
 namespace rein {
 namespace {
@@ -95,6 +96,9 @@ Result<std::vector<Document>> load_layers(const LayerChoice& choice) {
   auto layers = load_bundles(choice.home, profile);
   if (!layers) return layers;
 
+  const auto plugins = load_plugin_folder(choice.home / "plugins", "plugin-", choice.is_safe);
+  if (!plugins) return plugins;
+  layers->append_range(*plugins);
   std::vector<path> files;
   if (is_present(choice.home / kModelFile)) files.push_back(choice.home / kModelFile);
   for (const auto& folder : {profile, choice.home}) {

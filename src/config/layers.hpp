@@ -13,10 +13,12 @@ inline constexpr const char* kDefaultProfile = "default";
 struct LayerChoice {
   std::filesystem::path home;
   std::string profile = kDefaultProfile;
+  /// Whether to leave out the patches that plugins bring.
+  bool is_safe = false;
 };
 
-/// The user's own patches, weakest first: the profile's bundles, the saved model, the profile's
-/// patch, and the home patch.
+/// The user's own patches, weakest first: the profile's bundles, the plugins, the saved model, the
+/// profile's patch, and the home patch.
 Result<std::vector<Document>> load_layers(const LayerChoice& choice);
 
 /// A bundle of the executable's own, such as "base".

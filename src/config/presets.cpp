@@ -45,7 +45,7 @@ Result<Document> find(const fs::path& home, const std::string& name, std::vector
 /// What is under "patch", as a document of its own.
 Document patch_in(const Document& whole, Json patch) {
   constexpr std::string_view kPrefix = "patch.";
-  Document document{std::move(patch), {{"", origin_of(whole.origins, "patch")}}};
+  Document document{std::move(patch), {{"", origin_of(whole.origins, "patch")}}, {}, whole.file};
   for (const auto& [path, origin] : whole.origins) {
     if (path.starts_with(kPrefix)) document.origins[path.substr(kPrefix.size())] = origin;
   }

@@ -3,6 +3,7 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "session/code_events.hpp"
 #include "session/run_events.hpp"
 #include "session/usage_text.hpp"
 #include "session/view_events.hpp"
@@ -38,6 +39,10 @@ std::optional<Notice> notice_of(const Event& event) {
     return Notice{formatted("{} The context goes from about {} tokens to {}.", view->detail,
                             grouped(view->tokens_before), grouped(view->tokens_after)),
                   false};
+  if (const auto progress = event.as<WorkflowProgress>())
+    return Notice{formatted("{}: {}", progress->name,
+                            progress->text.empty() ? progress->phase : progress->text),
+                  false};
   if (const auto child = event.as<SubagentChanged>())
     return Notice{formatted("Subagent {} is {}: {}", child->state_key, child->status,
                             abridged(child->description, kLongestName)),
@@ -47,10 +52,10 @@ std::optional<Notice> notice_of(const Event& event) {
 
 std::string_view subject_of(const Json& arguments) {
   for (const auto* key : {"command", "file_path", "pattern", "job_id", "host", "path", "query",
-                          "name", "description", "summary", "action"}) {
+                          "name", "description", "summary", "action", "url", "code"}) {
     if (const auto text = text_of(member(arguments, key)); !text.empty()) return text;
   }
-  return {};
+  return text_of(member(member(arguments, "meta"), "name"));
 }
 
 std::string_view heading_of(Right right) {

@@ -16,7 +16,7 @@ std::optional<RunCommand> command_in(std::string_view task, std::string session_
   const auto word = task.substr(0, task.find_first_of(" \t\r\n"));
   const auto name = lowered(word.substr(word.empty() ? 0 : 1));
   if (!word.starts_with('/') || name.empty() ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") != std::string::npos)
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos)
     return std::nullopt;
   return RunCommand{std::move(session_id), name, std::string(task.substr(word.size()))};
 }

@@ -69,6 +69,8 @@ class RpcPeer {
   /// Waits while much is unsent, so that a slow reader holds back whoever streams to it.
   Task<bool> room(Stop stop);
 
+  std::size_t unsent_bytes() const { return unsent_.size(); }
+
   /// Fails each call, now and later, with that message, and stops the requests being answered.
   void close(std::string why);
   bool is_closed() const { return closed_.has_value(); }

@@ -87,6 +87,12 @@ void* Scope::require(std::string_view service) {
   return provided->service;
 }
 
+bool Scope::is_needed_by(std::string_view name) const {
+  return name_ == name || std::ranges::any_of(dependents_, [&](const Scope* each) {
+           return each->is_needed_by(name);
+         });
+}
+
 void Scope::listen(const void* event, void* listener, Phase phase) {
   auto& list = level_->listeners_[event];
   const auto later =

@@ -84,7 +84,11 @@ class Scope : public std::enable_shared_from_this<Scope> {
     return static_cast<Service*>(require(Service::kService));
   }
 
-  /// The same for a service that may be absent or come later. It is only for the call in progress.
+  /// Whether closing this scope would first close one of that name.
+  bool is_needed_by(std::string_view name) const;
+
+  /// As `require`, for a service that may be absent or come later. It is only for the call in
+  /// progress.
   template <class Service>
   Service* find() const {
     const auto* provided = provider_of(Service::kService);

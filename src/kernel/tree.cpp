@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <ranges>
+#include <set>
 #include "base/text.hpp"
 #include "kernel/dispatch.hpp"
 
@@ -49,7 +51,8 @@ class Planner {
                             R"(two, or swap that row's plugin with "name".)",
                             (*plugin)->provides, other->row->id));
     }
-    enabled_.push_back({.row = &row, .plugin = *plugin, .rank = enabled_.size()});
+    enabled_.push_back(
+        {.row = &row, .plugin = *plugin, .rank = static_cast<std::size_t>(&row - rows_.data())});
     return {};
   }
 
@@ -112,6 +115,16 @@ std::unexpected<Error> located(const Row& row, const Error& error) {
   return fail(error.code, "{}", row.mistake("", error.message).error().message);
 }
 
+bool differs(const std::vector<Row>& some, const std::vector<Row>& others, const std::string& id) {
+  const auto enabled = [&](const std::vector<Row>& rows) {
+    const auto row = std::ranges::find(rows, id, &Row::id);
+    return row == rows.end() || row->disabled ? nullptr : &*row;
+  };
+  const auto* one = enabled(some);
+  const auto* other = enabled(others);
+  return one && other ? one->name != other->name || one->config != other->config : one != other;
+}
+
 Result<> apply_guarded(const Mounting& mounting, Scope& scope) {
   try {
     return mounting.plugin->apply(scope, mounting.row->config);
@@ -130,14 +143,64 @@ Result<std::vector<Mounting>> plan_mounting(std::span<const Row> rows,
 Result<> Tree::mount(std::span<const Row> rows, std::span<const Plugin> catalog) {
   const auto plan = plan_mounting(rows, catalog, *level_);
   if (!plan) return fail(plan.error());
-  const auto first_rank = std::exchange(next_rank_, next_rank_ + plan->size());
-  for (const auto& mounting : *plan) {
-    mounted_.push_back(level_->attach(mounting.row->id, first_rank + mounting.rank));
+  rows_.assign_range(rows);
+  return start(*plan);
+}
+
+Result<> Tree::start(std::span<const Mounting> plan) {
+  for (const auto& mounting : plan) {
+    if (std::ranges::contains(mounted_, mounting.row->id, &Scope::name)) continue;
+    mounted_.push_back(level_->attach(mounting.row->id, mounting.rank + 1));
     if (const auto applied = apply_guarded(mounting, *mounted_.back()); !applied) {
       return located(*mounting.row, applied.error());
     }
   }
   return {};
+}
+
+Task<Result<>> Tree::switch_to(std::vector<Row> rows, std::span<const Plugin> catalog) {
+  for (const auto& scope : std::vector(mounted_.rbegin(), mounted_.rend())) {
+    if (differs(rows_, rows, scope->name())) co_await scope->close();
+  }
+  std::erase_if(mounted_, [](const auto& each) { return !each->is_open(); });
+  rows_ = std::move(rows);
+  if (level_->stop().requested()) co_return fail(kAborted, "rein is closing.");
+  const auto started =
+      plan_mounting(rows_, catalog, *level_).and_then(std::bind_front(&Tree::start, this));
+  if (!started) co_await mounted_.back()->close();
+  co_return started;
+}
+
+Task<Tree::Change> Tree::change(std::vector<Row> rows, std::span<const Plugin> catalog,
+                                std::vector<std::string> needed) {
+  Change change;
+  std::set<std::string> ids(std::from_range, rows | std::views::transform(&Row::id));
+  ids.insert_range(rows_ | std::views::transform(&Row::id));
+  std::erase_if(ids, [&](const std::string& id) { return !differs(rows_, rows, id); });
+  for (const auto& id : ids) {
+    const auto scope = std::ranges::find(mounted_, id, &Scope::name);
+    const bool stays = scope != mounted_.end() &&
+                       std::ranges::any_of(needed, std::bind_front(&Scope::is_needed_by, *scope));
+    (stays ? change.held : change.changed).push_back(id);
+    if (!stays) continue;
+    const auto place = std::ranges::find(rows, id, &Row::id);
+    (place == rows.end() ? rows.emplace_back() : *place) = *std::ranges::find(rows_, id, &Row::id);
+  }
+  if (change.changed.empty()) co_return change;
+
+  // Most mistakes show here, before anything that runs is disturbed.
+  Tree trial(Scope::root([](std::string_view, const Error&) {}));
+  change.result = trial.mount(rows, catalog);
+  co_await trial.level_->close();
+  if (!change.result) co_return change;
+
+  const auto before = mounted_;
+  auto old_rows = rows_;
+  change.result = co_await switch_to(std::move(rows), catalog);
+  if (!change.result) std::ignore = co_await switch_to(std::move(old_rows), catalog);
+  std::ranges::copy_if(mounted_, std::back_inserter(change.started),
+                       [&](const auto& each) { return !std::ranges::contains(before, each); });
+  co_return change;
 }
 
 Task<> Tree::close_at_rest(std::shared_ptr<Scope> scope) {

@@ -37,9 +37,23 @@ class Tree {
 
   Scope& level() { return *level_; }
 
-  /// Starts nothing if the plan is refused. If a plugin then fails, the earlier ones stay until
-  /// `close`.
+  /// Call it once. It starts nothing if the plan is refused. If a plugin then fails, the earlier
+  /// ones stay until `close`.
   Result<> mount(std::span<const Row> rows, std::span<const Plugin> catalog);
+
+  struct Change {
+    /// After a failure the rows are as they were, though some may have been started again.
+    Result<> result;
+    /// The rows that differed, and those of them that were left as they were.
+    std::vector<std::string> changed;
+    std::vector<std::string> held;
+    std::vector<std::shared_ptr<Scope>> started;
+  };
+  /// Makes `rows` the mounted ones: starts again those that differ and those that need them. A row
+  /// stays if a scope that `needed` names could not do without it. `kUnloading` is not raised, so
+  /// the caller has to keep all work at rest.
+  Task<Change> change(std::vector<Row> rows, std::span<const Plugin> catalog,
+                      std::vector<std::string> needed);
 
   /// Unloads a row's plugin, after those that need its service.
   Task<Result<>> unload(std::string id);
@@ -48,11 +62,13 @@ class Tree {
   Task<> close();
 
  private:
+  Result<> start(std::span<const Mounting> plan);
+  Task<Result<>> switch_to(std::vector<Row> rows, std::span<const Plugin> catalog);
   Task<> close_at_rest(std::shared_ptr<Scope> scope);
 
   std::shared_ptr<Scope> level_;
   std::vector<std::shared_ptr<Scope>> mounted_;
-  std::size_t next_rank_ = 1;
+  std::vector<Row> rows_;
   std::size_t unloading_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "kernel/dispatch.hpp"
 #include "loop/turn.hpp"
+#include "seams/reloading.hpp"
 
 namespace rein {
 
@@ -30,6 +31,7 @@ Task<> Driver::live() {
 
 Task<> Driver::run_turns() {
   for (;;) {
+    co_await take_up_edits(*scope_);
     const auto stop = turn_->stop();
     const auto end = co_await Turn(services_, *this, inbox_, announced_, stop).run();
     // Input that came during the turn waits for a new wake, unless the turn ended well. Input that

@@ -18,6 +18,9 @@ struct ChildOptions {
   bool is_fork = false;
 };
 
+/// The first message of a child that is given a task.
+std::string briefed(std::string_view task);
+
 /// How a child's last turn ended.
 struct ChildOutcome {
   EndReason end;

@@ -43,9 +43,14 @@ struct SecretHidden {
 }  // namespace
 
 void hide_secrets(Session& session, Credentials& credentials, std::string& text) {
-  for (const auto& secret : credentials.secrets()) {
-    if (hide(text, secret) && !has_hidden_secret(session)) session.append(SecretHidden{});
-  }
+  hide_secrets(session, credentials.secrets(), text);
+}
+
+bool hide_secrets(Session& session, const std::vector<std::string>& secrets, std::string& text) {
+  bool had_any = false;
+  for (const auto& secret : secrets) had_any |= hide(text, secret);
+  if (had_any && !has_hidden_secret(session)) session.append(SecretHidden{});
+  return had_any;
 }
 
 bool has_hidden_secret(const Session& session) {

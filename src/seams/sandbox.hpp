@@ -86,4 +86,10 @@ class Sandbox {
   virtual Task<Result<std::string>> diagnose(std::string folder) = 0;
 };
 
+/// For what acts outside the sandbox, which therefore cannot hold it to that.
+inline bool may_only_read(Agent& agent) {
+  const auto* sandbox = agent.scope().find<Sandbox>();
+  return sandbox ? sandbox->mode_of(agent) == SandboxMode::read_only : is_read_only(agent);
+}
+
 }  // namespace rein

@@ -71,6 +71,12 @@ struct ToolOutput {
   /// What a program that makes the call gets. If it is null, that is `content`. It is not logged.
   Json value;
 
+  /// For a policy that shows something else in the place of the result, to programs too.
+  void replace(std::string text) {
+    content = std::move(text);
+    value = nullptr;
+  }
+
   static ToolOutput text(std::string content) { return {.content = std::move(content)}; }
   static ToolOutput failure(const Error& error) { return {"Error: " + error.message, error.code}; }
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "session/audit_events.hpp"
+#include "session/code_events.hpp"
 
 namespace rein {
 namespace {
@@ -49,7 +50,7 @@ std::int64_t BusyTime::added_by(const Event& event) {
       return !result->error && !event.is_replacement();
     return std::ranges::contains(
         std::array{AssistantChunk::kType, StepStart::kType, ToolCalled::kType, ChildStep::kType,
-                   RetryScheduled::kType},
+                   RetryScheduled::kType, CodeCallStarted::kType, CodeCallEnded::kType},
         event.type());
   };
   if (event.time() <= time_ || !is_live()) return 0;
@@ -133,7 +134,9 @@ void Progress::apply_to_calls(const Event& event) {
              asked && asked->subagent.empty() && called() > 0) {
     // Calls are admitted one by one. Other rights are asked for by a call that is running.
     if (asked->right == Right::call || asked->right == Right::full_access)
-      owed_[called() - 1].awaits_approval = true;
+      owed_[called() - 1].awaits_approval = !owed_[called() - 1].has_begun;
+  } else if (event.type() == CodeCallStarted::kType && called() > 0) {
+    owed_[called() - 1].has_begun = true;
   } else if (event.as<ApprovalDecided>()) {
     for (auto& call : owed_) call.awaits_approval = false;
   }
@@ -143,6 +146,7 @@ void Progress::Owed::describe(Fields<Owed>& fields) {
   fields.required("id", &Owed::id);
   fields.optional("loggedAt", &Owed::logged_at);
   fields.optional("awaitsApproval", &Owed::awaits_approval);
+  fields.optional("begun", &Owed::has_begun);
 }
 
 void Progress::describe(Fields<Progress>& fields) {

@@ -41,6 +41,8 @@ class Progress {
     std::optional<Seq> logged_at;
     /// It cannot start before the user answers.
     bool awaits_approval = false;
+    /// Its program has made a call, so a question does not mean that nothing has happened.
+    bool has_begun = false;
 
     static void describe(Fields<Owed>& fields);
   };

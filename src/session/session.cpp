@@ -28,6 +28,15 @@ void Session::continue_run_from(const Tally& start) {
   append(RunContinued{});
 }
 
+Seq Session::append_foreign(std::string_view type, JsonObject data) {
+  return commit(Event::parse(JsonObject{{"type", type},
+                                        {"seq", next_seq()},
+                                        {"time", clock_.now()},
+                                        {"ignorable", true},
+                                        {"data", std::move(data)}})
+                    .value());
+}
+
 Seq Session::commit(Event event) {
   if (const auto accepted = state_.apply(event); !accepted)
     throw std::logic_error(accepted.error().message);

@@ -77,6 +77,9 @@ class Session {
     return commit(Event(next_seq(), clock_.now(), std::move(data), std::move(placement)));
   }
 
+  /// For a type that only a plugin outside this program knows. It is ignorable.
+  Seq append_foreign(std::string_view type, JsonObject data);
+
   /// Returns once all events so far are durable. After a failed write, every sync fails.
   Task<Result<>> sync();
   Task<> room() { return queue_.room(); }

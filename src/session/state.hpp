@@ -59,6 +59,9 @@ class SessionState {
     return found;
   }
 
+  /// The same as they were logged.
+  std::vector<const Json*> facts_of(std::string_view type, Seq first) const;
+
   /// The one with that key, or else a default one. The key is by default that of a default one.
   template <EventData T>
   T fact(const std::string& key = T().state_key, Seq first = 0) const {
@@ -78,7 +81,6 @@ class SessionState {
     static void describe(Fields<Fact>& fields);
   };
 
-  std::vector<const Json*> facts_of(std::string_view type, Seq first) const;
   const Json* fact_of(std::string_view type, const std::string& key, Seq first) const;
   void take_title(const Event& event);
 

@@ -1,6 +1,7 @@
 #include "session/transcript.hpp"
 
 #include "base/text.hpp"
+#include "session/code_events.hpp"
 #include "session/core_events.hpp"
 #include "session/run_events.hpp"
 #include "session/view_events.hpp"
@@ -67,6 +68,8 @@ std::vector<Passage> passages_of(const Event& event) {
         {note, formatted("Subagent {}: {}", child->state_key, child->status), child->description}};
   if (const auto pursuit = event.as<Pursuit>(); pursuit && pursuit->phase > PursuitPhase::active)
     return {{note, formatted("The objective is {}", name_of(pursuit->phase)), pursuit->reason}};
+  if (const auto inner = event.as<CodeCallStarted>())
+    return {{note, "The program calls " + inner->name, inner->arguments}};
   if (const auto handover = event.as<HandedOver>())
     return {{answer, "Handover to " + handover->name, handover->text}};
   const auto message = message_of(event);

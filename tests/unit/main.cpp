@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <tuple>
 #include "app/roles.hpp"
 
 namespace {
@@ -16,6 +18,7 @@ struct HangGuard final : testing::EmptyTestEventListener {
 
 int main(int argc, char** argv) {
   rein::take_sandbox_role(argc, argv);
+  std::ignore = std::signal(SIGPIPE, [](int) {});
   testing::InitGoogleMock(&argc, argv);
   testing::UnitTest::GetInstance()->listeners().Append(new HangGuard);
   return RUN_ALL_TESTS();

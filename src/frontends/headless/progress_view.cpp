@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "frontends/notices.hpp"
+#include "session/code_events.hpp"
 #include "session/usage_text.hpp"
 
 namespace rein {
@@ -109,6 +110,8 @@ void ProgressView::show(const Event& event) {
     show_call(*call);
   } else if (const auto result = event.as<ToolResult>()) {
     show_result(*result);
+  } else if (const auto inner = event.as<CodeCallStarted>()) {
+    show_call({{}, inner->call_id, "↳ " + inner->name, inner->arguments});
   } else {
     show_notice(event);
   }

@@ -23,6 +23,8 @@ std::string audit_line(const Event& event) {
   if (const auto started = event.as<SandboxStarted>())
     return formatted("sandbox     {}, writable: {}", started->enforcement,
                      joined(started->writable, ", "));
+  if (const auto rewritten = event.as<ToolRewritten>())
+    return formatted("rewritten   {} {}", rewritten->call_id, rewritten->arguments);
   const auto access = event.as<AccessDecided>();
   return access ? formatted("{:<11} {} {}  {}", access->allowed ? "allowed" : "denied", access->by,
                             access->target, access->reason)

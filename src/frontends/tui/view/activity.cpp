@@ -5,6 +5,7 @@
 #include "base/utf8.hpp"
 #include "frontends/notices.hpp"
 #include "frontends/tui/text/layout.hpp"
+#include "session/code_events.hpp"
 
 namespace rein::tui {
 namespace {
@@ -46,16 +47,15 @@ void Activity::apply_chunk(const Chunk& chunk) {
   }
 }
 
-void Activity::apply_result(const ToolResult& result) {
-  const auto made = std::ranges::find(calls_, result.message->source.call_id,
-                                      &decltype(calls_)::value_type::first);
+void Activity::apply_result(const Message& result, const Json& meta) {
+  const auto made =
+      std::ranges::find(calls_, result.source.call_id, &decltype(calls_)::value_type::first);
   if (made == calls_.end()) return;
-  add_result(made->second, *result.message, result.meta);
+  add_result(made->second, result, meta);
   transcript_.add(std::move(made->second));
   calls_.erase(made);
   output_.clear();
-  if (const auto path = text_of(member(result.meta, "changed")); !path.empty())
-    work.files.emplace(path);
+  if (const auto path = text_of(member(meta, "changed")); !path.empty()) work.files.emplace(path);
 }
 
 void Activity::apply(const Event& event) {
@@ -78,7 +78,12 @@ void Activity::apply(const Event& event) {
     calls_.emplace_back(called->call_id, call_entry(called->name, called->arguments));
     label_ = "Running";
   } else if (const auto result = event.as<ToolResult>()) {
-    apply_result(*result);
+    apply_result(*result->message, result->meta);
+  } else if (const auto inner = event.as<CodeCallStarted>()) {
+    calls_.emplace_back(inner->call_id, call_entry("↳ " + inner->name, inner->arguments));
+  } else if (const auto ended = event.as<CodeCallEnded>()) {
+    apply_result(*result_message(ended->call_id, ended->content, !ended->error_code.empty()),
+                 ended->meta);
   } else {
     if (const auto notice = notice_of(event))
       transcript_.add({notice->is_warning ? warning : note, notice->text});

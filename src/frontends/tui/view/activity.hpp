@@ -42,7 +42,7 @@ class Activity {
 
  private:
   void apply_chunk(const Chunk& chunk);
-  void apply_result(const ToolResult& result);
+  void apply_result(const Message& result, const Json& meta);
   void apply_to_run(const Event& event);
   void end_thought();
   void end_reply();

@@ -196,8 +196,8 @@ Entry call_entry(const std::string& name, std::string_view arguments) {
               .subject = std::string(subject.empty() ? arguments : subject),
               .diff = change_in(parsed)};
   if (!text_of(member(parsed, "content")).empty()) entry.diff.insert(0, "@@ -0,0 +1 @@\n");
-  entry.shows_output =
-      member(parsed, "command").is_string() || member(parsed, "job_id").is_string();
+  entry.shows_output = member(parsed, "command").is_string() ||
+                       member(parsed, "job_id").is_string() || member(parsed, "code").is_string();
   if (const auto folder = text_of(member(parsed, "workdir")); !folder.empty())
     entry.name += formatted(" in {}:", folder);
   if (member(parsed, "todos").is_array() || arguments == "{}") entry.subject.clear();

@@ -18,7 +18,7 @@ struct Config {
 struct LimitResult {
   Task<Result<ToolOutput>> operator()(ToolCall& call, Next<ToolOutput> next) const {
     auto output = co_await std::move(next)();
-    if (!output || output->content.size() <= max_bytes) co_return output;
+    if (!output || call.caller || output->content.size() <= max_bytes) co_return output;
     BoundedOutput bounded(fs, call.actor, "result", max_bytes);
     co_await bounded.add(output->content);
     output->content = co_await bounded.finish();

@@ -181,7 +181,7 @@ class Rerun {
   Task<Result<ToolOutput>> give_result(ToolCall& call, Next<ToolOutput> next) const {
     const auto found = step_.results.find(call.id);
     const bool is_recorded = found != step_.results.end();
-    if (!is_ours(call.agent) ||
+    if (!is_ours(call.agent) || call.caller ||
         (options_.runs_tools && !std::ranges::contains(kToolsOfARun, call.name) && is_recorded &&
          !was_cut_short(*found->second)))
       return std::move(next)();

@@ -6,11 +6,22 @@
 namespace rein {
 namespace {
 
+void hide_in(Session& session, const std::vector<std::string>& secrets, Json& value) {
+  if (auto* items = value.if_array()) {
+    for (auto& item : *items) hide_in(session, secrets, item);
+  } else if (auto* members = value.if_object()) {
+    for (auto& each : *members) hide_in(session, secrets, each.value());
+  } else if (std::string text(text_of(value)); hide_secrets(session, secrets, text)) {
+    value = text;
+  }
+}
+
 struct Redact {
   Task<Result<ToolOutput>> operator()(ToolCall& call, Next<ToolOutput> next) const {
     auto output = co_await std::move(next)();
     if (!output) co_return output;
     hide_secrets(call.agent.session(), credentials, output->content);
+    if (call.caller) hide_in(call.agent.session(), credentials.secrets(), output->value);
     if (std::string diff(text_of(member(output->meta, "diff"))); !diff.empty()) {
       hide_secrets(call.agent.session(), credentials, diff);
       member_to_change(output->meta, "diff") = diff;

@@ -129,8 +129,7 @@ class RunChecks final : public Checks {
 
   Task<Result<CommandOutput>> command(CommandCall call) {
     auto& agent = call.agent;
-    if (agent.status() != Status::idle)
-      co_return fail(kBadConfig, "/verify needs the agent to be idle. Wait, or interrupt it.");
+    if (const auto idle = need_idle(call); !idle) co_return fail(idle.error());
     if (const auto word = lowered(call.arguments); word == "clear" || word == "off") {
       agent.session().append(ChecksFixed{});
       states_.of(agent) = {.is_fixed = true};

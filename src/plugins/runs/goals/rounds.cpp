@@ -221,7 +221,8 @@ Result<> Rounds::add_tools(Agent& agent, PursuitKind kind) {
     std::ignore = tools_.restrict_to(*agent.scope().attach(kPlugin), {.send = {"update_goal"}});
     return {};
   }
-  if (std::exchange(states_.of(agent).has_tools, true)) return {};
+  // On the agent, since the tool stays there if this plugin is started again.
+  if (!agent.scope().provide("ralph-report", std::make_shared<Empty>())) return {};
   const auto is_wanted = [&agent] {
     const auto pursuit = of(agent);
     return pursuit.phase == active && pursuit.kind == PursuitKind::ralph && !pursuit.is_round_over;
@@ -232,7 +233,7 @@ Result<> Rounds::add_tools(Agent& agent, PursuitKind kind) {
 Result<> Rounds::activate(Agent& agent, Pursuit pursuit) {
   if (const auto added = add_tools(agent, pursuit.kind); !added) return added;
   auto& state = states_.of(agent);
-  state = {.has_tools = state.has_tools, .has_user = state.has_user};
+  state = {.has_user = state.has_user};
   pursuit.phase = active;
   pursuit.reason.clear();
   if (agent.status() == Status::idle) {

@@ -48,7 +48,6 @@ class Rounds {
 
  private:
   struct State {
-    bool has_tools = false;
     bool has_user = false;
     Report report;
     int failures = 0;

@@ -109,7 +109,9 @@ Task<Result<ToolOutput>> result_of(Job& job, const ToolCall& call, std::string t
                ? "cancelled: the command was killed, and may have done part of its work"
                : std::move(timeout_note);
   }
-  result.content = with_note(co_await job.take_output(), note);
+  const auto output = co_await job.take_output();
+  result.content = with_note(output, note);
+  if (call.caller && call.name == "bash") result.value = to_json(CommandValue{output, exit->code});
   co_return result;
 }
 

@@ -111,6 +111,9 @@ Task<Result<StepEntry>> Jobs::note_user(Agent& agent, Next<StepEntry> next) {
 std::shared_ptr<Job> Jobs::start(ToolCall& call, std::string command, std::string cwd) {
   auto job = std::make_shared<Job>(call.agent, call.actor, std::move(command), fs_, max_bytes_,
                                    scope_.stop());
+  if (call.caller)
+    job->output_ =
+        std::make_unique<BoundedOutput>(fs_, call.actor, "bash", CommandValue::kMostBytes);
   scope_.spawn(run(job, std::move(cwd)));
   return job;
 }

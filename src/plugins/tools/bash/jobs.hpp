@@ -57,6 +57,21 @@ class Job {
   Condition changed_;
 };
 
+/// What a program gets of a command.
+struct CommandValue {
+  /// It is cut only past this.
+  static constexpr std::size_t kMostBytes = 8U << 20U;
+  std::string output;
+  std::optional<int> exit_code;
+  std::string job_id;
+
+  static void describe(Fields<CommandValue>& fields) {
+    fields.required("output", &CommandValue::output, "stdout and stderr.");
+    fields.optional("exitCode", &CommandValue::exit_code, "Unless it goes on as a job.");
+    fields.optional("jobId", &CommandValue::job_id);
+  }
+};
+
 /// Each agent's jobs. They end with their agent.
 class Jobs {
  public:

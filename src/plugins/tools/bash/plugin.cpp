@@ -59,6 +59,8 @@ struct BashTool {
     }
   };
 
+  using Value = CommandValue;
+
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
     if (args.run_in_background && !jobs.has_room(call.agent)) {
       co_return fail("TOO_MANY_JOBS", "{} jobs are running already. End one with job_kill.",
@@ -68,18 +70,21 @@ struct BashTool {
                                 args.workdir ? call.absolute(*args.workdir) : call.cwd());
     if (args.run_in_background) {
       jobs.put_in_background(call.agent, job, false);
-      co_return ToolOutput::text(
-          formatted("Started job {}. You will be told when it ends.", job->id()));
+      co_return ToolOutput{
+          .content = formatted("Started job {}. You will be told when it ends.", job->id()),
+          .value = to_json(Value{.job_id = job->id()})};
     }
     const auto timeout =
         args.timeout_ms ? std::min(Duration(*args.timeout_ms), config.max_timeout) : config.timeout;
     co_await job->wait(Deadline(timeout, call.stop).stop());
     if (!job->has_ended() && !call.stop.requested() && jobs.has_room(call.agent)) {
       jobs.put_in_background(call.agent, job, true);
-      co_return ToolOutput::text(with_note(
-          co_await job->take_output(),
+      const auto output = co_await job->take_output();
+      const auto note =
           formatted("Still running after {}, now as job {}. Use job_output to wait, or job_kill.",
-                    duration_text(timeout), job->id())));
+                    duration_text(timeout), job->id());
+      co_return ToolOutput{.content = with_note(output, note),
+                           .value = to_json(Value{.output = output, .job_id = job->id()})};
     }
     co_await job->kill();
     co_return co_await result_of(*job, call,

@@ -1,6 +1,7 @@
 #include "async/offload.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "kernel/dispatch.hpp"
 #include "plugins/tools/files/line_window.hpp"
 #include "plugins/tools/files/plugin.hpp"
@@ -34,6 +35,37 @@ std::string notes_on(const LineWindow& window, std::size_t first, bool at_end) {
                            at_end ? std::to_string(window.lines_seen()) : "a large file", last + 1);
 }
 
+/// What a program gets. Nothing is cut, since it may well write the text back.
+struct FileText {
+  static constexpr std::size_t kLargest = 16U << 20U;
+  std::string text;
+  std::size_t total_lines = 0;
+
+  /// `count` lines from `first` on. The mark and the line ends that `write` keeps are taken out.
+  static Result<FileText> of(std::string text, std::size_t first, std::size_t count) {
+    if (!is_utf8(text))
+      return fail("FS_NOT_TEXT", "The file is not UTF-8. Pass its \"encoding\", or use bash.");
+    if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+    if (has_only_crlf(text)) text = replaced(text, "\r\n", "\n");
+    FileText part;
+    for (std::string_view rest = text; !rest.empty();) {
+      const auto line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+      if (++part.total_lines >= first && part.total_lines - first < count) part.text += line;
+      rest.remove_prefix(line.size());
+    }
+    if (part.text.size() <= kLargest) return part;
+    return fail("FS_TOO_LARGE",
+                "That is over 16 MiB. Read its {} lines in parts, with offset and limit.",
+                part.total_lines);
+  }
+
+  static void describe(Fields<FileText>& fields) {
+    fields.required("text", &FileText::text,
+                    "All of it unless you give a limit, with no line numbers.");
+    fields.required("totalLines", &FileText::total_lines);
+  }
+};
+
 struct ReadTool {
   static constexpr ToolInfo kInfo{
       .name = "read",
@@ -57,6 +89,8 @@ struct ReadTool {
     }
   };
 
+  using Value = FileText;
+
   struct Scan {
     FileVersion version;
     bool at_end = true;
@@ -65,6 +99,7 @@ struct ReadTool {
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
     const auto file = co_await find_target(fs, call, args.file_path);
     if (!file) co_return fail(file.error());
+    if (call.caller) co_return co_await read_for_program(args, call, *file);
     LineWindow window(args.offset, std::min(args.limit, LineWindow::kMostLines));
     const auto scan = Encoding(args.encoding, {}).converts()
                           ? co_await scan_decoded(call, *file, args.encoding, window)
@@ -77,6 +112,25 @@ struct ReadTool {
     }
     emit(call.agent.scope(), kFileObserved, {{call.agent, *file}, scan->version});
     co_return ToolOutput::text(window.text() + notes_on(window, args.offset, scan->at_end));
+  }
+
+  Task<Result<ToolOutput>> read_for_program(Args args, ToolCall& call, const FileStat& file) const {
+    auto whole = co_await load_whole(fs, call, file);
+    if (!whole) co_return fail(whole.error());
+    const auto count = member(call.arguments, "limit").is_null()
+                           ? std::numeric_limits<std::size_t>::max()
+                           : args.limit;
+    const auto decode = [&] {
+      const Encoding encoding(args.encoding, whole->bytes);
+      return encoding.decode(std::move(whole->bytes)).and_then([&](std::string text) {
+        return FileText::of(std::move(text), args.offset, count);
+      });
+    };
+    const auto part =
+        whole->bytes.size() < LineWindow::kMostBytes ? decode() : co_await offload(decode);
+    if (!part) co_return fail(part.error());
+    emit(call.agent.scope(), kFileObserved, {{call.agent, file}, whole->version});
+    co_return ToolOutput{.content = part->text, .value = to_json(*part)};
   }
 
   /// Reads no further into a large file than the window needs.

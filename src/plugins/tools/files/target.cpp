@@ -71,4 +71,11 @@ Task<Result<ToolOutput>> save(Fs& fs, ToolCall& call, const FileStat& file,
   co_return ToolOutput{.meta = std::move(meta)};
 }
 
+bool has_only_crlf(std::string_view text) {
+  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
+    if (at == 0 || text[at - 1] != '\r') return false;
+  }
+  return text.contains('\n');
+}
+
 }  // namespace rein

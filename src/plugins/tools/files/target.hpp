@@ -12,6 +12,9 @@ namespace rein {
 /// The largest file that a tool holds in memory at once.
 inline constexpr std::size_t kLargestWholeFile = 256U << 20U;
 
+/// Whether it has line ends, and all are CRLF.
+bool has_only_crlf(std::string_view text);
+
 /// A regular file, or a place for one.
 Task<Result<FileStat>> find_target(Fs& fs, const ToolCall& call, std::string path);
 

@@ -11,13 +11,6 @@
 namespace rein {
 namespace {
 
-bool has_only_crlf(std::string_view text) {
-  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
-    if (at == 0 || text[at - 1] != '\r') return false;
-  }
-  return text.contains('\n');
-}
-
 struct Rewrite {
   std::string bytes;
   bool kept_crlf = false;

@@ -29,6 +29,16 @@ struct GlobTool {
     }
   };
 
+  struct Value {
+    std::vector<std::string> paths;
+    std::string incomplete;
+
+    static void describe(Fields<Value>& fields) {
+      fields.required("paths", &Value::paths);
+      fields.optional("incomplete", &Value::incomplete, "Why, if it is.");
+    }
+  };
+
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
     const auto root = co_await ripgrep.root(call, args.path, args.pattern);
     if (!root) co_return fail(root.error());
@@ -46,6 +56,9 @@ struct GlobTool {
 
     std::vector<std::string> paths;
     for (const auto line : split(found->output, '\n')) paths.push_back(root->shown(line));
+    if (call.caller)
+      co_return ToolOutput{.content = joined(paths, "\n"),
+                           .value = to_json(Value{paths, found->caveat})};
     const auto text =
         paths.empty() ? formatted("No file under {} matches.", root->folder)
                       : co_await ripgrep.present(call.actor, std::move(paths), kMostFiles, "files");

@@ -13,10 +13,6 @@ constexpr const char* kPlugin = "subagents";
 constexpr const char* kRunning = "running";
 constexpr std::size_t kLongestNotice = 32'000;
 
-constexpr std::string_view kBriefing =
-    "You are a subagent. Another agent gave you the task that follows, and gets only your last "
-    "message, so put all that it needs there. Do that task and nothing else.";
-
 /// Where a subagent that was cut short has left its files, as a sentence. Empty if it had no
 /// worktree.
 std::string stranded_work(const Agent& parent, const SubagentChanged& record) {
@@ -97,10 +93,9 @@ Task<Result<ToolOutput>> Delegations::start(ToolCall& call, Assignment assignmen
   }
   auto child = co_await children_.create(call.agent, std::move(options));
   if (child) running->agent = *child;
-  const auto begun = child
-                         ? co_await begin(call.agent, running,
-                                          in_tags("note", kBriefing) + assignment.prompt, call.stop)
-                         : fail(child.error());
+  const auto begun =
+      child ? co_await begin(call.agent, running, briefed(assignment.prompt), call.stop)
+            : fail(child.error());
   if (!begun && running->worktree) co_await running->worktree->remove();
   if (!begun) co_return fail(begun.error());
   if (!assignment.run_in_background) co_return co_await settle(call.agent, running, call.stop);

@@ -1,0 +1,90 @@
+// What QuickJS lacks and any script expects: a console, timers and `structuredClone`.
+import { notify } from "./rpc";
+
+/** A string as it is, and anything else as JSON, as far as that goes. */
+export function show(value: unknown): string {
+  if (typeof value !== "object" || value === null || value instanceof Error) return String(value);
+  if (value instanceof Promise) return "[a Promise: await it]";
+  if (value instanceof RegExp) return String(value);
+  const parents: unknown[] = [];
+  const written = new Map<unknown, unknown>();
+  return JSON.stringify(value, function (this: unknown, _key, each: unknown) {
+    if (typeof each === "bigint" || each instanceof Error || each instanceof Promise) return show(each);
+    if (typeof each === "number" && !Number.isFinite(each)) return String(each);
+    if (typeof each !== "object" || each === null) return each;
+    parents.length = parents.indexOf(written.get(this) ?? this) + 1;
+    if (parents.includes(each)) return "[Circular]";
+    parents.push(each);
+    if (!(each instanceof Map || each instanceof Set)) return each;
+    const plain: unknown = each instanceof Set ? [...each] : plainMap(each);
+    written.set(plain, each);
+    return plain;
+  });
+}
+
+function plainMap(map: Map<unknown, unknown>): unknown {
+  return [...map.keys()].some((key) => typeof key === "object") ? [...map] : Object.fromEntries(map);
+}
+
+function log(...values: unknown[]): void {
+  notify("log", { text: values.map(show).join(" ") });
+}
+
+function structuredClone(value: unknown, copies = new Map<unknown, unknown>()): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (copies.has(value)) return copies.get(value);
+  const clone = (each: unknown): unknown => structuredClone(each, copies);
+  if (value instanceof Date) return new Date(value);
+  if (value instanceof RegExp) return new RegExp(value);
+  if (value instanceof Set) return new Set([...value].map(clone));
+  if (value instanceof Map) return new Map([...value].map(([key, each]) => [clone(key), clone(each)]));
+  const copy = Array.isArray(value) ? [] : {};
+  copies.set(value, copy);
+  return Object.assign(copy, Object.fromEntries(Object.entries(value).map(([key, each]) => [key, clone(each)])));
+}
+
+interface Timer {
+  due: number;
+  run: () => void;
+  interval?: number;
+}
+
+const timers = new Map<number, Timer>();
+let lastTimer = 0;
+
+function timerStarter(repeats: boolean) {
+  return (run: (...args: unknown[]) => void, delay = 0, ...args: unknown[]): number => {
+    const wait = Math.max(Number(delay) || 0, 0);
+    const timer = { due: Date.now() + wait, run: () => run(...args) };
+    timers.set(++lastTimer, repeats ? { ...timer, interval: Math.max(wait, 1) } : timer);
+    return lastTimer;
+  };
+}
+
+/** Starts the first timer that is due. Gives the time until the next one may be, or -1. */
+export function runTimers(): number {
+  let first: [number, Timer] | undefined;
+  for (const entry of timers) {
+    if (!first || entry[1].due < first[1].due) first = entry;
+  }
+  if (!first) return -1;
+  const [id, timer] = first;
+  const now = Date.now();
+  if (timer.due > now) return timer.due - now;
+  if (timer.interval) timer.due = now + timer.interval;
+  else timers.delete(id);
+  void Promise.resolve().then(timer.run);
+  return 0;
+}
+
+const clear = (id: number): void => void timers.delete(id);
+
+Object.assign(globalThis, {
+  console: { log, info: log, warn: log, error: log, debug: log, table: log, dir: log },
+  setTimeout: timerStarter(false),
+  setInterval: timerStarter(true),
+  clearTimeout: clear,
+  clearInterval: clear,
+  queueMicrotask: (run: () => void): void => void Promise.resolve().then(run),
+  structuredClone: (value: unknown): unknown => structuredClone(value),
+});
