@@ -9,7 +9,9 @@ file(MAKE_DIRECTORY ${js})
 add_custom_command(OUTPUT ${js}/node_modules/.package-lock.json
   COMMAND ${CMAKE_COMMAND} -E copy package.json package-lock.json .npmrc ${js}
   COMMAND ${NPM} ci --prefix ${js} --omit=dev --silent
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DEPENDS package-lock.json)
+  COMMAND ${CMAKE_COMMAND} -E chdir ${js}/node_modules/sucrase/dist/esm
+    ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/trim_sucrase.cmake
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DEPENDS package-lock.json cmake/trim_sucrase.cmake)
 
 file(GLOB js_sources CONFIGURE_DEPENDS js/*.ts)
 foreach(name strip script plugin)

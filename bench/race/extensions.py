@@ -69,6 +69,11 @@ def start_ms(plugins: dict[str, str]) -> float:
         return oneshot(track, 0)["start_ms"]
 
 
+def listening_script(event: str, listener: str) -> str:
+    loop = f"for (let i = 0; i < {LISTENERS}; i++) rein.on('{event}', {listener})"
+    return f"export default (rein) => {{ {loop} }}"
+
+
 def one_round() -> dict[str, float]:
     def program(code: str, steps: int = STEPS) -> float:
         return step_ms(call("run_code", code=code), steps)
@@ -83,9 +88,7 @@ def one_round() -> dict[str, float]:
         "call_ms": (many - short) / CALLS,
     }
     plugins = {
-        name: {
-            "many.js": f"export default (rein) => {{ for (let i = 0; i < {LISTENERS}; i++) rein.on('{event}', {listener}) }}"
-        }
+        name: {"many.js": listening_script(event, listener)}
         for name, (event, listener) in LISTENERS_BY_NAME.items()
     } | {"python_ms": {"many.py": PYTHON_GUARD}}
     for name, files in plugins.items():

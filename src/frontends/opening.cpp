@@ -115,4 +115,15 @@ Result<std::vector<PromptImage>> read_images(const std::vector<std::string>& pat
   return images;
 }
 
+void restart_in_session(Invoked& invoked, const std::string& id,
+                        const std::optional<CallConfig>& model) {
+  invoked.restart_without = {"--model", "--effort", "task", kImageOption.name};
+  for (const auto& option : with_session_options({}).options)
+    invoked.restart_without.emplace_back(split(option.name, ',').back());
+  auto& flags = invoked.restart_with = {};
+  if (!id.empty()) flags.emplace_back("--resume", id);
+  if (model) flags.emplace_back("--model", model->name());
+  if (model && !model->effort.empty()) flags.emplace_back("--effort", model->effort);
+}
+
 }  // namespace rein

@@ -25,6 +25,11 @@ RunRestrictions restrictions_in(const Arguments& arguments);
 Task<Result<SessionInfo>> open_session(const Invoked& invoked, std::string id,
                                        CreateSession opening);
 
+/// Asks for a restart without the flags that concerned this session, in another one: a new one if
+/// `id` is empty.
+void restart_in_session(Invoked& invoked, const std::string& id,
+                        const std::optional<CallConfig>& model);
+
 /// Asks for a restart with the flags by which the session's last run was restricted.
 Task<Result<ExitCode>> restrict_as_before(Invoked& invoked, std::string id);
 

@@ -29,6 +29,9 @@ struct Grant {
   Right right = Right::call;
   std::string target;
 
+  /// The event that takes back one that was given for a session.
+  SessionGrant revocation() const { return {id, right, target, "", true}; }
+
   static void describe(Fields<Grant>& fields) {
     fields.required("id", &Grant::id);
     fields.required("right", &Grant::right);

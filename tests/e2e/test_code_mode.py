@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+
 from kit import assert_extends, bash, by_prompt, holds_lock, http_error, is_locked, read, until
 from scripted_model import call, say
 
@@ -213,7 +214,7 @@ def test_a_cancel_ends_the_program_and_its_command(t):
 
 def test_after_a_crash_the_outcome_is_unknown_and_the_preset_stays(t):
     program = f'await tools.bash({{ command: "{holds_lock()}" }})'
-    with t.running([code(program)], "--preset=ptc") as running:
+    with t.running([code(program)], "--preset=ptc"):
         until(lambda: is_locked(t.ws / "lock"))
     t.wait_for_sandboxes()
     assert "flock" in json.dumps([e for e in t.log() if e["type"] == "tool/code-dispatch-start"])

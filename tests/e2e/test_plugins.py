@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+
 from kit import ROOT, bash, git, is_locked, read, repository, until, write
 from scripted_model import ScriptedModel, call, say
 

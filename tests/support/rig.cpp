@@ -38,7 +38,7 @@ Rig::Rig(const std::string& patch)
   ::setenv("DEEPSEEK_API_KEY", "sk-scripted-key", 1);
   create_directory(workspace_);
 
-  auto catalog = built_in_plugins();
+  catalog = built_in_plugins();
   catalog.insert(catalog.end(), {scripted_http_plugin(model), memory_store_plugin(disk),
                                  make_plugin("clock-fake", &provide<Clock, FakeClock>),
                                  make_plugin("fs-memory", &provide<Fs, MemoryFs>)});

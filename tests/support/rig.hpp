@@ -72,6 +72,7 @@ class Rig {
   MemoryDisk disk;
   /// What the kernel was told of failures that had no caller.
   std::vector<std::string> reports;
+  std::vector<Plugin> catalog;
   std::vector<Row> rows;
   Tree tree;
 

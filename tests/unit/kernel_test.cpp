@@ -158,7 +158,7 @@ class Mounted : public Kernel {
   }
 
   /// Each row is "plugin" or "id=plugin", and "!" in front disables it.
-  Result<> mount(Tree& target, const Story& specs) {
+  static std::vector<Row> rows_of(const Story& specs) {
     std::vector<Row> rows;
     for (const auto& spec : specs) {
       const auto text = spec.substr(spec.starts_with('!') ? 1 : 0);
@@ -167,8 +167,10 @@ class Mounted : public Kernel {
                       .disabled = spec.starts_with('!'),
                       .origins = {{"", "p.yml:" + std::to_string(rows.size() + 1)}}});
     }
-    return target.mount(rows, catalog);
+    return rows;
   }
+
+  Result<> mount(Tree& target, const Story& specs) { return target.mount(rows_of(specs), catalog); }
 
   std::string error_of(const Story& specs) { return mount(tree, specs).error().message; }
 
@@ -207,6 +209,18 @@ TEST_F(Mounted, AnInnerTreeUsesTheNearestServiceAndGoesBeforeIt) {
   ASSERT_TRUE(loop.run(tree.unload("car")));
   ASSERT_TRUE(loop.run(tree.unload("engine")));
   EXPECT_THAT(story, ElementsAre("-car", "-driver", "-own-car", "-engine"));
+}
+
+TEST_F(Mounted, AChangeThatFailsOnlyInTheRealTreeIsTakenBack) {
+  catalog.push_back(make_plugin("fussy", [](Scope& scope, Empty) {
+    return scope.provide("taken", std::make_shared<Empty>());
+  }));
+  ASSERT_TRUE(mount(tree, {"engine", "car", "driver"}));
+  ASSERT_TRUE(root.provide("taken", std::make_shared<Empty>()));
+  const auto change = loop.run(tree.change(rows_of({"engine", "!car", "fussy"}), catalog, {}));
+  EXPECT_THAT(change.result.error().message, HasSubstr(R"(row "fussy")"));
+  EXPECT_TRUE(root.offers("car"));
+  EXPECT_EQ(change.started.size(), 2);
 }
 
 TEST_F(Mounted, AMistakeNamesItsRowAndStartsNothing) {

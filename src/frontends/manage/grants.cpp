@@ -57,8 +57,7 @@ Task<Result<>> revoke_in_session(SessionStore& store, std::string id, Grant gran
   const auto now = SystemClock().now();
   auto events =
       turn_closing(session->state, now, session->torn_bytes > 0 ? Tail::cut : Tail::whole);
-  events.emplace_back(session->end.seq + std::ssize(events), now,
-                      SessionGrant{grant.id, grant.right, grant.target, "", true});
+  events.emplace_back(session->end.seq + std::ssize(events), now, grant.revocation());
   co_return co_await (*writer)->write(std::move(events));
 }
 

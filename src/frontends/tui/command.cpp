@@ -96,12 +96,8 @@ class TerminalUi {
       if (session || session.error().code != kMoreRestricted) co_return session;
     }
     // It needs other settings than those that are mounted.
-    invoked_.restart_without = {"--continue", "--resume", "--fork", "--turn", "--model", "--effort",
-                                "task",       "--image",  "--pin",  "--plan", kReset};
-    invoked_.restart_with = {params.model ? std::pair("--model", params.model->name())
-                                          : std::pair("--resume", wish.session_id)};
-    if (wish.then == Then::open_branch)
-      invoked_.restart_with.emplace_back("--resume", wish.session_id);
+    restart_in_session(invoked_, wish.then == Then::new_session ? "" : wish.session_id,
+                       params.model);
     co_return std::nullopt;
   }
 

@@ -63,7 +63,7 @@ struct PermissionsCommand {
     const auto grant = std::ranges::find(grants, id, &Grant::id);
     if (grant == grants.end())
       return approvals.revoke(agent.options().cwd, id).transform([] { return "Revoked."; });
-    session.append(SessionGrant{id, grant->right, grant->target, "", true});
+    session.append(grant->revocation());
     return "Revoked.";
   }
 
