@@ -1,12 +1,8 @@
 #include "plugins/providers/images/converter.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "async/clock.hpp"
 #include "base/text.hpp"
-#include "io/child_process.hpp"
-#include "io/runtime_files.hpp"
+#include "io/confined_job.hpp"
+#include "plugins/providers/images/libgd.hpp"
 #include "seams/images.hpp"
 
 namespace rein {
@@ -27,28 +23,30 @@ Result<ConvertedImage> image_in(std::string_view output) {
                         side(1)};
 }
 
+Result<ConvertedImage> convert_input() {
+  const auto bytes = read_job_input();
+  const auto gd = load_libgd();
+  if (!gd) return fail(kBadImage, "could not be converted. {}", gd.error().message);
+  if (!allow_only_computing())
+    return fail(kBadImage, "was not converted, since its decoder cannot be confined here.");
+  return convert_with_libgd(bytes);
+}
+
 }  // namespace
 
 Task<Result<ConvertedImage>> convert_image(std::string bytes, Stop stop) {
-  const File input(::memfd_create("image", MFD_CLOEXEC));
-  const auto child = input.write(bytes).and_then([&] {
-    ::lseek(input.descriptor(), 0, SEEK_SET);
-    return ChildProcess::spawn({.program = own_executable(),
-                                .argv = {"rein", kConvertImageCommand},
-                                .cwd = "/",
-                                .descriptors = {input.descriptor()}});
-  });
-  if (!child) co_return fail(kInternal, "could not be converted: {}.", errno_text(child.error()));
-  const Deadline deadline(kLongestConversion, stop);
-  std::string output;
-  while (const auto more = co_await (*child)->read(deadline.stop())) {
-    if (!more->is_stderr) output += more->bytes;
-    if (output.size() > kLargestOutput) break;
-  }
+  const auto end = co_await run_confined(
+      {kConvertImageCommand, std::move(bytes), kLargestOutput, kLongestConversion}, stop);
+  if (!end) co_return fail(kInternal, "could not be converted: {}.", end.error().message);
   if (stop.requested()) co_return fail(kAborted, "was not read, since the turn was cancelled.");
-  if ((*child)->exit_code() == 0) co_return image_in(output);
-  if ((*child)->exit_code() == 1 && !output.empty()) co_return fail(kBadImage, "{}", output);
-  co_return fail(kBadImage, "is damaged, or too large to decode.");
+  const auto answer = end->answer.value_or(fail(kBadImage, "is damaged, or too large to decode."));
+  co_return answer ? image_in(*answer) : fail(kBadImage, "{}", answer.error().message);
+}
+
+void run_image_converter() {
+  end_job(convert_input().transform([](const ConvertedImage& image) {
+    return formatted("{} {}\n{}", image.width, image.height, image.bytes);
+  }));
 }
 
 }  // namespace rein

@@ -24,7 +24,7 @@ struct ConvertedImage {
 /// The error of a file that cannot be used is `kBadImage`, and a predicate: "is not a PNG...".
 Task<Result<ConvertedImage>> convert_image(std::string bytes, Stop stop);
 
-/// That process. It reads descriptor 3, and writes "WIDTH HEIGHT\n" and the image, or an error.
+/// That process. Its answer is "WIDTH HEIGHT\n" and the image.
 [[noreturn]] void run_image_converter();
 
 }  // namespace rein

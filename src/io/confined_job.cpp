@@ -1,5 +1,8 @@
+#include "io/confined_job.hpp"
+
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -7,11 +10,12 @@
 
 #include <vector>
 
+#include "async/clock.hpp"
+#include "async/offload.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "plugins/providers/images/converter.hpp"
-#include "plugins/providers/images/libgd.hpp"
-#include "seams/images.hpp"
+#include "io/child_process.hpp"
+#include "io/runtime_files.hpp"
 
 namespace rein {
 namespace {
@@ -32,8 +36,7 @@ bool limit_memory() {
   return ::setrlimit(RLIMIT_AS, &limit) == 0 && ::setrlimit(RLIMIT_CORE, &no_core) == 0;
 }
 
-/// From here on it can compute and write to its pipes, and nothing else.
-bool allow_only_computing() {
+bool limit_system_calls() {
   constexpr std::uint32_t kX8664 = 0xC000'003E;
   constexpr sock_filter kRefuse{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EPERM};
   std::vector<sock_filter> filter{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, arch)},
@@ -51,23 +54,47 @@ bool allow_only_computing() {
          ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
-Result<ConvertedImage> convert_input() {
-  const auto bytes = File(kInput).read(kLargestImageFile).value_or("");
-  const auto gd = load_libgd();
-  if (!gd) return fail(kBadImage, "could not be converted. {}", gd.error().message);
-  if (!limit_memory() || !allow_only_computing())
-    return fail(kBadImage, "was not converted, since its decoder cannot be confined here.");
-  return convert_with_libgd(bytes);
+std::unexpected<Error> not_started(int error) { return fail(kInternal, "{}", errno_text(error)); }
+
+Result<File> in_memory(std::string_view bytes) {
+  File file(::memfd_create("input", MFD_CLOEXEC));
+  if (const auto written = file.write(bytes); !written) return not_started(written.error());
+  ::lseek(file.descriptor(), 0, SEEK_SET);
+  return file;
 }
 
 }  // namespace
 
-void run_image_converter() {
-  const auto image = convert_input();
-  std::ignore = File(STDOUT_FILENO)
-                    .write(image ? formatted("{} {}\n{}", image->width, image->height, image->bytes)
-                                 : image.error().message);
-  ::_exit(image ? 0 : 1);
+Task<Result<JobEnd>> run_confined(ConfinedJob job, Stop stop) {
+  const auto input = co_await offload([&] { return in_memory(job.input); });
+  if (!input) co_return fail(input.error());
+  const auto child = ChildProcess::spawn({.program = own_executable(),
+                                          .argv = {"rein", job.role},
+                                          .cwd = "/",
+                                          .descriptors = {input->descriptor()}});
+  if (!child) co_return not_started(child.error());
+  const Deadline deadline(job.longest, stop);
+  std::string output;
+  while (const auto more = co_await (*child)->read(deadline.stop())) {
+    if (!more->is_stderr) output += more->bytes;
+    if (output.size() > job.largest_output) co_return JobEnd{};
+  }
+  if (deadline.stop().requested()) co_return JobEnd{};
+  if ((*child)->exit_code() == 0) co_return JobEnd{std::move(output)};
+  if ((*child)->exit_code() == 1 && !output.empty()) co_return JobEnd{fail("", "{}", output)};
+  co_return JobEnd{};
+}
+
+std::string read_job_input() {
+  constexpr std::size_t kLargestInput = 256U << 20U;
+  return File(kInput).read(kLargestInput).value_or("");
+}
+
+bool allow_only_computing() { return limit_memory() && limit_system_calls(); }
+
+void end_job(const Result<std::string>& answer) {
+  std::ignore = File(STDOUT_FILENO).write(answer ? *answer : answer.error().message);
+  ::_exit(answer ? 0 : 1);
 }
 
 }  // namespace rein
