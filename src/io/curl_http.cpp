@@ -1,5 +1,6 @@
 #include "io/curl_http.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "io/curl_multi.hpp"
+#include "io/url.hpp"
 
 namespace rein {
 namespace {
@@ -47,16 +49,18 @@ std::unexpected<Error> transfer_error(CURLcode code, std::string_view detail) {
 
 class Transfer final : public HttpResponse {
  public:
-  Transfer(CurlMulti& multi, HttpRequest request)
+  Transfer(CurlMulti& multi, HttpRequest request, File socket)
       : multi_(multi),
         curl_(multi.curl()),
         easy_(curl_.easy_init()),
-        request_(std::move(request)) {}
+        request_(std::move(request)),
+        socket_(std::move(socket)) {}
   Transfer(Transfer&&) = delete;
   ~Transfer() override {
     multi_.remove(easy_);
     curl_.easy_cleanup(easy_);
     curl_.slist_free_all(headers_);
+    curl_.slist_free_all(connect_to_);
   }
 
   void start(Duration connect_timeout, const std::string& certificates) {
@@ -75,6 +79,9 @@ class Transfer final : public HttpResponse {
     set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     if (request_.method == "HEAD") set(CURLOPT_NOBODY, 1L);
     if (request_.is_direct) set(CURLOPT_NOPROXY, "*");
+    if (request_.connect) use_only_own_socket();
+    if (request_.takes_compression) set(CURLOPT_ACCEPT_ENCODING, "");
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.time_limit.count()));
     set(CURLOPT_CAINFO, certificates.c_str());
     if (const auto folder = environment_variable("SSL_CERT_DIR"))
       set(CURLOPT_CAPATH, folder->c_str());
@@ -133,6 +140,26 @@ class Transfer final : public HttpResponse {
     curl_.easy_setopt(easy_, option, value);
   }
 
+  void use_only_own_socket() {
+    // This address is never connected to. It keeps libcurl from looking the name up again.
+    connect_to_ = curl_.slist_append(nullptr, "::127.0.0.1:");
+    set(CURLOPT_CONNECT_TO, connect_to_);
+    set(CURLOPT_NOPROXY, "*");
+    set(CURLOPT_FRESH_CONNECT, 1L);
+    set(CURLOPT_FORBID_REUSE, 1L);
+    set(CURLOPT_OPENSOCKETFUNCTION, &give_socket);
+    set(CURLOPT_OPENSOCKETDATA, this);
+    set(
+        CURLOPT_SOCKOPTFUNCTION,
+        +[](void*, curl_socket_t, curlsocktype) { return CURL_SOCKOPT_ALREADY_CONNECTED; });
+  }
+
+  /// A second call gets `CURL_SOCKET_BAD`.
+  static curl_socket_t give_socket(void* self, curlsocktype /*type*/, curl_sockaddr* /*address*/) {
+    const auto socket = std::exchange(static_cast<Transfer*>(self)->socket_, {});
+    return ::fcntl(socket.descriptor(), F_DUPFD_CLOEXEC, 0);
+  }
+
   static std::size_t on_data(char* data, std::size_t /*one*/, std::size_t size, void* self) {
     auto& transfer = *static_cast<Transfer*>(self);
     transfer.paused_ = transfer.unread_.size() >= kMostBuffered;
@@ -146,7 +173,9 @@ class Transfer final : public HttpResponse {
   const Libcurl& curl_;
   CURL* easy_;
   HttpRequest request_;
+  File socket_;
   curl_slist* headers_ = nullptr;
+  curl_slist* connect_to_ = nullptr;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::string unread_;
   bool paused_ = false;
@@ -170,7 +199,9 @@ class CurlHttp final : public Http {
       if (!loaded) co_return fail(loaded.error());
       if (!multi_) multi_.emplace(*libcurl());
     }
-    auto transfer = std::make_unique<Transfer>(*multi_, std::move(request));
+    auto socket = request.connect ? co_await own_socket(request, stop) : File();
+    if (!socket) co_return fail(socket.error());
+    auto transfer = std::make_unique<Transfer>(*multi_, std::move(request), std::move(*socket));
     transfer->start(connect_timeout_, certificates_);
     if (const auto began = co_await transfer->wait(std::move(stop)); !began)
       co_return fail(began.error());
@@ -178,6 +209,12 @@ class CurlHttp final : public Http {
   }
 
  private:
+  static Task<Result<File>> own_socket(const HttpRequest& request, Stop stop) {
+    const auto url = Url::parse_now(request.url);
+    if (!url) co_return fail(url.error());
+    co_return co_await request.connect(url->authority, url->is_tls, std::move(stop));
+  }
+
   Duration connect_timeout_;
   std::string certificates_ = certificate_file();
   std::optional<CurlMulti> multi_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 
 #include "async/stop.hpp"
 #include "async/task.hpp"
+#include "base/duration.hpp"
+#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace rein {
@@ -32,6 +35,12 @@ struct HttpRequest {
   std::string body;
   /// Whether it passes by any proxy that the environment names.
   bool is_direct = false;
+  /// If set, the request goes over the connection that this makes to HOST:PORT, and no other.
+  std::function<Task<Result<File>>(std::string authority, bool is_tls, Stop)> connect;
+  /// From when `connect` has returned to the end of the body. Zero for none.
+  Duration time_limit{};
+  /// Whether the body may travel compressed. It is read decompressed.
+  bool takes_compression = false;
 };
 
 inline std::optional<std::string> find_header(const HttpHeaders& headers,
@@ -56,14 +65,23 @@ class HttpResponse {
   virtual Task<Result<std::string>> read(Stop stop) = 0;
 };
 
+/// Adds the body to `bytes` until it ends or they reach `limit`. They keep what came before an
+/// error.
+inline Task<Result<>> read_into(std::string& bytes, HttpResponse& response, std::size_t limit,
+                                Stop stop) {
+  while (bytes.size() < limit) {
+    const auto more = co_await response.read(stop);
+    if (!more) co_return fail(more.error());
+    if (more->empty()) break;
+    bytes += *more;
+  }
+  co_return {};
+}
+
 /// Up to about `limit` bytes of the body, as far as they arrive.
 inline Task<std::string> read_body(HttpResponse& response, std::size_t limit, Stop stop) {
   std::string body;
-  while (body.size() < limit) {
-    const auto bytes = co_await response.read(stop);
-    if (!bytes || bytes->empty()) break;
-    body += *bytes;
-  }
+  std::ignore = co_await read_into(body, response, limit, std::move(stop));
   co_return body;
 }
 

@@ -16,6 +16,12 @@ namespace rein {
   F(curl_, easy_nextheader)       \
   F(curl_, easy_pause)            \
   F(curl_, easy_strerror)         \
+  F(curl_, free)                  \
+  F(curl_, url)                   \
+  F(curl_, url_cleanup)           \
+  F(curl_, url_get)               \
+  F(curl_, url_set)               \
+  F(curl_, url_strerror)          \
   F(curl_, slist_append)          \
   F(curl_, slist_free_all)        \
   F(curl_, multi_init)            \

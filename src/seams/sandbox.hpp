@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "base/paths.hpp"
@@ -42,6 +43,9 @@ inline constexpr Emit<ProtectedPaths> kProtectedPaths{"sandbox/protected-paths"}
 /// Whether what the agent has running in the background is to outlive rein. A listener sets it.
 inline constexpr Emit<bool> kKeepsServices{"sandbox/keeps-services"};
 
+/// The agent has used its right to reach hosts, through `Sandbox::connect`.
+inline constexpr Emit<Agent> kToolConnected{"sandbox/connected"};
+
 /// Where commands that work in that folder keep their caches.
 inline std::filesystem::path cache_folder(const std::filesystem::path& home,
                                           const std::string& cwd) {
@@ -80,6 +84,15 @@ class Sandbox {
                                                  Stop stop) = 0;
   virtual Task<Result<std::string>> request_host(Agent& agent, std::string host, std::string reason,
                                                  Stop stop) = 0;
+
+  /// Connects to HOST:PORT if a command of the agent could, for a request that rein makes for it.
+  /// The user is shown `reason` if they are asked. The error is worded for the model.
+  virtual Task<Result<File>> connect(Agent& agent, std::string reason, std::string authority,
+                                     bool is_tls, Stop stop) = 0;
+  /// The same, for `HttpRequest::connect`.
+  auto connector(Agent& agent, std::string reason) {
+    return std::bind_front(&Sandbox::connect, this, std::ref(agent), std::move(reason));
+  }
 
   /// Starts a sandbox for that folder, and says in lines of text what it enforces. The error says
   /// the same for one that an agent could not use.

@@ -3,6 +3,7 @@
 #include "base/ids.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "kernel/dispatch.hpp"
 #include "plugins/providers/sandbox/advice.hpp"
 #include "plugins/providers/sandbox/confine/landlock.hpp"
 #include "plugins/providers/sandbox/providers.hpp"
@@ -148,6 +149,25 @@ class Sandboxes final : public Sandbox {
     co_return (co_await services_.approvals.ask(
                    agent, {.right = Right::host, .target = lowered(host), .reason = reason}, stop))
         .transform([&] { return formatted("Granted: you may reach {}.", host); });
+  }
+
+  Task<Result<File>> connect(Agent& agent, std::string reason, std::string authority, bool is_tls,
+                             Stop stop) override {
+    const auto host = Host::parse(authority);
+    if (!host || host->port == 0) {
+      co_return fail(
+          kInvalidArguments,
+          "\"{}\" is not a host's name. Write one with other letters than ASCII in its xn-- form.",
+          authority);
+    }
+    const Destination destination{*host, is_tls, std::move(reason)};
+    const auto box = find({agent.session().id()});
+    if (!box && is_in_use_) co_return fail(box.error());
+    const auto reached = confining(agent) ? co_await (*box)->gate().connect(destination, stop)
+                                          : co_await reach(nullptr, destination, stop);
+    emit(agent.scope(), kToolConnected, agent);
+    if (stop.requested()) co_return fail(kAborted, "The request was cancelled.");
+    co_return reached.transform([](const Reached& each) { return each.socket->duplicate(); });
   }
 
   Task<Result<std::string>> diagnose(std::string folder) override {

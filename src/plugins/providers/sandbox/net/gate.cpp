@@ -4,6 +4,15 @@
 #include "io/relay.hpp"
 
 namespace rein {
+namespace {
+
+std::string refusal_text(const Host& host, const std::string& reason) {
+  return formatted(
+      "The connection to {} was refused. {} If the task needs it, ask with request_access.",
+      host.text(), reason);
+}
+
+}  // namespace
 
 std::vector<Host> Gate::allowed_hosts() {
   auto hosts = services_.settings.hosts;
@@ -11,16 +20,15 @@ std::vector<Host> Gate::allowed_hosts() {
   return hosts;
 }
 
-Task<bool> Gate::ask_for(Host host, Stop stop) {
+Task<bool> Gate::ask_for(Host host, std::string reason, Stop stop) {
   // A package manager opens many connections at once, and one answer serves them all.
   if (!co_await answered_.until([this] { return !is_asking_; }, stop) ||
       turned_down_.contains(host.text()))
     co_return false;
   is_asking_ = true;
   const bool agreed = co_await tenant_.agrees_to(
-      {.right = Right::host, .target = host.text(), .reason = "A command is connecting to it."},
-      stop);
-  if (!agreed && tenant_.can_be_asked()) turned_down_.insert(host.text());
+      {.right = Right::host, .target = host.text(), .reason = std::move(reason)}, stop);
+  if (!agreed && !stop.requested() && tenant_.can_be_asked()) turned_down_.insert(host.text());
   is_asking_ = false;
   answered_.notify();
   co_return agreed;
@@ -32,10 +40,21 @@ void Gate::note_connection(const Host& host) {
 }
 
 void Gate::note_refusal(const Host& host, std::string reason) {
-  auto note = formatted(
-      "The connection to {} was refused. {} If the task needs it, ask with request_access.",
-      host.text(), reason);
+  auto note = refusal_text(host, reason);
   tenant_.refuse("network", host.text(), std::move(reason), std::move(note));
+}
+
+Task<Result<Reached>> Gate::connect(Destination destination, Stop stop) {
+  const auto host = destination.host;
+  auto reached = co_await reach(this, std::move(destination), stop);
+  if (reached || reached.error().code != kRefused || stop.requested()) co_return reached;
+  tenant_.refuse("network", host.text(), reached.error().message);
+  co_return fail(
+      kDenied, "{}{}", refusal_text(host, reached.error().message),
+      std::string_view(
+          host.is_localhost()
+              ? " That is the user's machine: only commands reach a server that a command started."
+              : ""));
 }
 
 const Loan* Gate::loan_for(const ProxyRequest& request) {

@@ -15,11 +15,14 @@ class Gate final : public ProxyPolicy {
       : services_(services), tenant_(tenant), began_(services.clock.now()) {}
 
   std::vector<Host> allowed_hosts() override;
-  Task<bool> ask_for(Host host, Stop stop) override;
+  Task<bool> ask_for(Host host, std::string reason, Stop stop) override;
   void note_connection(const Host& host) override;
   void note_refusal(const Host& host, std::string reason) override;
   const Loan* loan_for(const ProxyRequest& request) override;
   Task<Result<std::string>> borrow(const Loan& loan, const ProxyRequest& request) override;
+
+  /// For a tool, whose own result tells of a refusal.
+  Task<Result<Reached>> connect(Destination destination, Stop stop);
 
   /// Passes a connection to a port of the sandbox's loopback on to the same port of this machine's.
   Task<> forward(std::uint16_t port, Socket& client, Stop stop);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "async/clock.hpp"
 #include "base/text.hpp"
 
 namespace rein {
@@ -65,9 +66,10 @@ std::string ProxyRequest::forwarded_head() const {
 }
 
 Task<std::string> read_head(Socket& socket, Stop stop) {
+  const Deadline deadline(std::chrono::minutes(1), stop);
   std::string bytes;
   while (!bytes.contains(kBlankLine)) {
-    const auto more = co_await socket.read(stop);
+    const auto more = co_await socket.read(deadline.stop());
     if (!more || more->empty() || bytes.size() > kLargestHead) co_return "";
     bytes += *more;
   }

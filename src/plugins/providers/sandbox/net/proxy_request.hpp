@@ -31,7 +31,8 @@ struct ProxyRequest {
   std::string forwarded_head() const;
 };
 
-/// Reads up to and past the blank line that ends a head. Empty if none comes within 64 KiB.
+/// Reads up to and past the blank line that ends a head. Empty if none comes within 64 KiB and a
+/// minute.
 Task<std::string> read_head(Socket& socket, Stop stop);
 
 }  // namespace rein
