@@ -169,6 +169,7 @@ Task<Result<>> Compaction::summarise_oldest(std::size_t end) {
   if (summary) {
     replace_range(agent_.session(), {0, end},
                   stand_in(end, formatted("{}\n\n{}", kSummaryOpening, *summary)));
+    summary_ = *summary;
     deeds_.push_back(formatted("Summarised {}.", counted(end, "message")));
     co_return {};
   }
@@ -193,6 +194,7 @@ void Compaction::drop_oldest(std::size_t end, std::string_view reason) {
       text = formatted("{}\n{}", kNote, trimmed(earlier.substr(at, earlier.rfind("</") - at)));
   }
   replace_range(agent_.session(), {0, end}, stand_in(end, std::move(text)));
+  if (!summary_) summary_ = "";
   deeds_.push_back(formatted("Dropped {} with no summary.{}{}", counted(end, "message"),
                              std::string_view(reason.empty() ? "" : " "), reason));
 }

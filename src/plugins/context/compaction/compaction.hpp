@@ -38,6 +38,8 @@ class Compaction {
   std::int64_t size() const;
   /// Why the provider gave no summary, if it was asked and failed. It may later.
   const std::optional<Error>& failure() const { return failure_; }
+  /// What stands for the messages that have left, if any have. Empty if nothing does.
+  const std::optional<std::string>& summary() const { return summary_; }
   /// A sentence or two on what was done.
   std::string account() const;
 
@@ -67,6 +69,7 @@ class Compaction {
   double scale_;
   std::int64_t room_;
   std::vector<std::string> deeds_;
+  std::optional<std::string> summary_;
   std::optional<Error> failure_;
 };
 

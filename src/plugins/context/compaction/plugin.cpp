@@ -9,6 +9,7 @@
 #include "model/validity.hpp"
 #include "plugins/context/compaction/compaction.hpp"
 #include "seams/commands.hpp"
+#include "seams/compaction.hpp"
 #include "seams/limits.hpp"
 #include "seams/per_agent.hpp"
 #include "seams/prompt.hpp"
@@ -18,6 +19,7 @@
 namespace rein {
 namespace {
 
+constexpr std::string_view kPutOff = "COMPACTION_PUT_OFF";
 constexpr int kMostOverflows = 3;
 /// In this many steps in a row, and then messages leave without one.
 constexpr int kMostFailedSummaries = 3;
@@ -35,6 +37,16 @@ struct Config {
   }
 };
 
+/// Runs it between its two events. It is `kPutOff` if a listener objects and it may wait.
+Task<Result<>> run_announced(Compaction& compaction, Compacting news, bool may_wait) {
+  const auto& scope = news.agent.scope();
+  if (const auto agreed = co_await dispatch(scope, kCompacting, news); !agreed && may_wait)
+    co_return fail(kPutOff, "{}", agreed.error().message);
+  const auto done = co_await compaction.run();
+  if (!done || !compaction.has_changed_view()) co_return done;
+  co_return co_await dispatch(scope, kCompacted, Compacted{news, compaction.summary()});
+}
+
 class Watermarks {
  public:
   Watermarks(Scope& scope, Config config, Llm& llm) : config_(config), llm_(llm), states_(scope) {
@@ -47,8 +59,8 @@ class Watermarks {
   Task<Result<CommandOutput>> compact(CommandCall call) {
     auto& agent = call.agent;
     auto& state = states_.of(agent);
-    if (state.is_busy || agent.status() != Status::idle)
-      co_return fail(kBadConfig, "/compact needs the agent to be idle. Wait, or interrupt it.");
+    if (const auto idle = need_idle(call); !idle) co_return fail(idle.error());
+    if (state.is_busy) co_return fail(kBadConfig, "The history is being compacted already.");
     const auto model = llm_.prepare(agent.scope(), agent.options().model);
     if (!model) co_return fail(model.error());
     if (!agent.session().surface().header())
@@ -61,7 +73,8 @@ class Watermarks {
                                   [&] { either.request({.kind = StopCause::kDisposed}); });
     Compaction compaction(agent, *model->adapter, order, either.stop());
     state.is_busy = true;
-    const auto done = co_await guarded([&] { return compaction.run(); });
+    const auto done = co_await guarded(
+        [&] { return run_announced(compaction, {agent, true, order.focus, either.stop()}, true); });
     states_.of(agent).is_busy = false;
     idle_.notify();
     if (!done) co_return fail(done.error());
@@ -213,8 +226,13 @@ class Watermarks {
   /// Gives the new size.
   Task<Result<std::int64_t>> shrink(const StepContext& step, const PreparedCall& model,
                                     CompactionOrder order) {
+    const bool may_wait = !order.insists && order.size <= order.ceiling;
     Compaction compaction(step.agent, *model.adapter, std::move(order), step.stop);
-    if (const auto done = co_await compaction.run(); !done) co_return fail(done.error());
+    const auto done =
+        co_await run_announced(compaction, {step.agent, false, "", step.stop}, may_wait);
+    if (!done)
+      co_return done.error().code == kPutOff ? Result<std::int64_t>(compaction.size())
+                                             : fail(done.error());
     auto& failures = states_.of(step.agent).failed_summaries;
     failures = compaction.failure() ? failures + 1 : 0;
     if (const auto& failure = compaction.failure())

@@ -5,7 +5,9 @@
 #include "base/text.hpp"
 #include "kernel/dispatch.hpp"
 #include "plugins/policy/approvals/project_grants.hpp"
+#include "seams/deputy.hpp"
 #include "seams/per_agent.hpp"
+#include "seams/sandbox.hpp"
 #include "seams/tools.hpp"
 
 namespace rein {
@@ -29,11 +31,16 @@ class ApprovalDesk final : public Approvals {
       : projects_(std::move(folder)), states_(scope) {
     scope.on(kToolResult, [this](const ToolOutcome& outcome) {
       const auto effect = outcome.call.effect;
-      if (effect == Effect::none || effect == Effect::waits) return;
-      std::erase_if(states_.of(root_of(outcome.call.agent)).once, [&](const Grant& grant) {
+      auto& state = states_.of(root_of(outcome.call.agent));
+      const bool has_connected = std::exchange(state.has_connected, false);
+      std::erase_if(state.once, [&](const Grant& grant) {
+        if (grant.right == Right::host && has_connected) return true;
+        if (effect == Effect::none || effect == Effect::waits) return false;
         return effect != Effect::reads || grant.right == Right::read;
       });
     });
+    scope.on(kToolConnected,
+             [this](Agent& agent) { states_.of(root_of(agent)).has_connected = true; });
     scope.on(kAgentCreated, [this](Agent& agent) {
       states_.of(agent).session = session_grants(agent.session().header(), agent.session().state());
     });
@@ -42,6 +49,7 @@ class ApprovalDesk final : public Approvals {
   Task<Result<>> ask(Agent& agent, ApprovalAsked question, Stop stop) override {
     auto& root = root_of(agent);
     auto& session = root.session();
+    if (const auto settled = co_await ask_deputy(agent, question, stop)) co_return *settled;
     // One question at a time, since its answer may settle the next.
     if (!co_await await_silence(root, stop)) co_return denial({.verdict = Verdict::cancelled});
     if (std::ranges::contains(granted(root, question.right), question.target)) {
@@ -89,6 +97,7 @@ class ApprovalDesk final : public Approvals {
   struct State {
     std::vector<Grant> once;
     std::vector<Grant> session;
+    bool has_connected = false;
     bool is_asking = false;
     Condition answered;
   };
@@ -96,6 +105,23 @@ class ApprovalDesk final : public Approvals {
   Task<bool> await_silence(Agent& root, Stop stop) {
     auto& state = states_.of(root);
     return state.answered.until([&state] { return !state.is_asking; }, std::move(stop));
+  }
+
+  /// Unset if it is left to the user.
+  Task<std::optional<Result<>>> ask_deputy(Agent& agent, ApprovalAsked question, Stop stop) {
+    auto& root = root_of(agent);
+    if (agent.scope().listeners(&kApprovalDeputy).empty() ||
+        std::ranges::contains(granted(root, question.right), question.target))
+      co_return std::nullopt;
+    auto decision = (co_await dispatch(agent.scope(), kApprovalDeputy, {agent, question, stop},
+                                       answer(ApprovalDecided{})))
+                        .value_or(ApprovalDecided{});
+    const bool is_allowed = decision.verdict == Verdict::once;
+    if (!is_allowed && decision.verdict != Verdict::refused) co_return std::nullopt;
+    root.session().append(AccessDecided{is_allowed, "hook", question.target, decision.reason});
+    if (!is_allowed) co_return Result<>(fail(kDenied, "{}", decision.reason));
+    remember(root, decision, {random_id(), question.right, question.target});
+    co_return co_await root.session().sync();
   }
 
   /// Logs the question. The caller logs the answer.
