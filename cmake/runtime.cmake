@@ -1,7 +1,7 @@
 # What rein loads or starts on first use lives in runtime/, beside the executable: links in the
 # build folder, copies in a package. See src/io/runtime_files.hpp.
-set(libraries ${CURL_LIBRARY_RELEASE} ${SQLITE} ${LIBGIT2} ${LIBGD})
-set(library_names libcurl.so.4 libsqlite3.so.0 libgit2.so.1.9 libgd.so.3)
+set(libraries ${CURL_LIBRARY_RELEASE} ${SQLITE} ${LIBGIT2} ${LIBGD} ${LIBXML2_LIBRARY})
+set(library_names libcurl.so.4 libsqlite3.so.0 libgit2.so.1.9 libgd.so.3 libxml2.so.16)
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/runtime)
 foreach(library name IN ZIP_LISTS libraries library_names)
   file(REAL_PATH ${library} library)
