@@ -14,6 +14,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
 
 find_package(Threads REQUIRED)
 find_package(CURL REQUIRED)
+find_package(LibXml2 2.14 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(BOOST_HEADERS boost/hash2/blake2.hpp REQUIRED)
 find_library(ZSTD NAMES libzstd.a zstd REQUIRED)
@@ -39,6 +40,8 @@ target_precompile_headers(rein-core PRIVATE src/base/precompiled.hpp)
 target_link_libraries(rein-core PUBLIC ${ZSTD} ${YAML_CPP} Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(rein-core SYSTEM PRIVATE
   $<TARGET_PROPERTY:CLI11::CLI11,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(src/plugins/tools/web/html.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${LIBXML2_INCLUDE_DIR}")
 
 add_executable(rein src/app/main.cpp)
 target_link_libraries(rein PRIVATE rein-core)

@@ -36,10 +36,15 @@
     - id: tool-ask-user
     - id: code-mode
       disabled: true
+    - id: tool-web-fetch
+    - id: web-search
+      name: web-search-deepseek
+    - id: tool-web-search
     - id: plan-mode
     - id: checks
     - id: checks-programs
     - id: checks-opinions
     - id: goals
+    - id: hooks
     - id: commands-shell
     - id: commands-undo

@@ -178,6 +178,10 @@ export interface OfFile extends OfSession {
 export interface OfQuestion extends OfSession {
   question: { right: string; target: string; reason?: string; detail?: string };
 }
+export interface Decision {
+  verdict: "once" | "session" | "project" | "refused" | "unavailable" | "cancelled";
+  reason?: string;
+}
 export interface ToolOutput {
   content: string;
   /** Set if the call failed. */
@@ -226,7 +230,8 @@ export interface Events {
   "tools/post-execute": Waterfall<OfCall, ToolOutput>;
   "tools/result": Emit<OfCall & { output: ToolOutput }>;
   "tools/output": Emit<{ text: string }>;
-  "approval/request": Waterfall<OfQuestion, { verdict: "once" | "session" | "project" | "refused" | "unavailable" | "cancelled"; reason?: string }>;
+  "approval/deputy": Waterfall<OfQuestion, Decision>;
+  "approval/request": Waterfall<OfQuestion, Decision>;
   "approval/waiting": Emit<OfQuestion>;
   "fs/write-intent": Waterfall<OfFile, { absent?: boolean; version?: string }>;
   "fs/edit-intent": Waterfall<OfFile, { absent?: boolean; version?: string }>;
@@ -244,6 +249,11 @@ export interface Events {
   "llm/preparing": Emit<{ activity: string; done: number; total: number }>;
   "limits/time": Emit<{ milliseconds: number }>;
   "limits/allowance": Emit<OfSession & { tokens: number }>;
+  "compaction/starting": Serial<OfSession & { askedFor: boolean; focus: string }>;
+  "compaction/done": Serial<OfSession & { askedFor: boolean; focus: string; summary: string | null }>;
+  "permissions/rule-query": Emit<OfCall & { rule: string }>;
+  "sandbox/connected": Emit<OfSession>;
+  "replay/playback": Emit<OfSession>;
   "plugin/unloading": Serial<object>;
   "plugin/unloaded": Emit<object>;
 }

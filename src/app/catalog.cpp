@@ -12,6 +12,7 @@
 #include "frontends/undo/commands.hpp"
 #include "loop/plugin.hpp"
 #include "plugins/bridges/external/plugin.hpp"
+#include "plugins/bridges/hooks/plugin.hpp"
 #include "plugins/commands/basics/plugin.hpp"
 #include "plugins/commands/model/plugin.hpp"
 #include "plugins/commands/sessions/plugin.hpp"
@@ -63,6 +64,7 @@
 #include "plugins/tools/search/plugin.hpp"
 #include "plugins/tools/subagents/plugin.hpp"
 #include "plugins/tools/todo/plugin.hpp"
+#include "plugins/tools/web/plugin.hpp"
 
 namespace rein {
 
@@ -119,6 +121,11 @@ std::vector<Plugin> built_in_plugins() {
       ask_user_tool_plugin(),
       code_mode_plugin(),
       workflow_plugin(),
+
+      web_fetch_tool_plugin(),
+      web_search_tool_plugin(),
+      deepseek_search_plugin(),
+      searxng_search_plugin(),
       // Extensions.
       external_plugin(),
       live_reload_plugin(),
@@ -136,6 +143,7 @@ std::vector<Plugin> built_in_plugins() {
       goals_plugin(),
       loop_guard_plugin(),
       notify_plugin(),
+      hooks_plugin(),
       plan_mode_plugin(),
       // Context and policy.
       approvals_plugin(),

@@ -10,6 +10,7 @@
 #include "plugins/providers/sandbox/worker/entry.hpp"
 #include "plugins/providers/subprocess_local/keeper.hpp"
 #include "plugins/providers/subprocess_local/plugin.hpp"
+#include "plugins/tools/web/converter.hpp"
 
 namespace rein {
 
@@ -18,6 +19,7 @@ void take_sandbox_role(int argc, char** argv) {
   const auto name = path.substr(path.rfind('/') + 1);
   if (name == "git" || name.starts_with("git-")) run_git_shim(argv);
   if (argc == 2 && argv[1] == std::string_view(kConvertImageCommand)) run_image_converter();
+  if (argc == 2 && argv[1] == std::string_view(kConvertPageCommand)) run_page_converter();
   if (argc > 2 && argv[1] == std::string_view(kKeepCommand)) run_keeper(argv + 2);
   if (argc == 5 && argv[1] == std::string_view(kJavaScriptCommand)) run_javascript(argv + 2);
   if (argc != 3) return;

@@ -16,8 +16,9 @@ constexpr std::size_t kLongestName = 160;
 }  // namespace
 
 std::optional<Notice> notice_of(const Event& event) {
-  if (const auto access = event.as<AccessDecided>();
-      access && !access->allowed && access->by != "rule" && access->by != "file")
+  if (const auto access = event.as<AccessDecided>(); access && !access->allowed &&
+                                                     access->by != "rule" && access->by != "file" &&
+                                                     access->by != "hook")
     return Notice{formatted("The sandbox refused {}. {}", abridged(access->target, kLongestName),
                             access->reason)};
   if (const auto changed = event.as<FilesChanged>(); changed && !changed->blind_because.empty())

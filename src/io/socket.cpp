@@ -168,6 +168,8 @@ Task<File> Socket::read_descriptor(Stop stop) {
       : File();
 }
 
+File Socket::duplicate() const { return File(::fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0)); }
+
 void Socket::end_writing() const { ::shutdown(file_.descriptor(), SHUT_WR); }
 
 Task<> serve_connections(File listener, std::function<Task<>(Socket&, Stop)> serve, Stop stop) {

@@ -52,6 +52,8 @@ class Socket {
   /// Not open if none came.
   Task<File> read_descriptor(Stop stop);
   void end_writing() const;
+  /// For a library that is to take the connection over.
+  File duplicate() const;
 
  private:
   Task<bool> wait(Readiness readiness, Stop stop);

@@ -26,6 +26,7 @@ constexpr const char* kFakes = R"(
 - {id: clock, name: clock-fake}
 - {id: instructions, disabled: true}
 - {id: skills, disabled: true}
+- {id: hooks, disabled: true}
 - {id: llm-deepseek, config: {baseUrl: "http://scripted.invalid"}}
 )";
 

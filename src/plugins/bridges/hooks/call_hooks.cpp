@@ -147,10 +147,7 @@ class CallHooks {
     if (has_failed) fields.insert({{"error", content}, {"is_interrupt", false}});
     if (!has_failed) fields["tool_response"] = hook_response_of(call, content);
     auto answer = co_await runner_.run(std::move(hooks), call.agent, std::move(fields), call.stop);
-    if (output && !answer.output.is_null()) {
-      output->content = content_from(answer.output);
-      output->value = nullptr;
-    }
+    if (output && !answer.output.is_null()) output->replace(content_from(answer.output));
     if (answer.blocks()) {
       answer.contexts.push_back(with_reason(
           formatted("A hook objects to the call of {}, which has run", call.name), answer.reason));

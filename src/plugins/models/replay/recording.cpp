@@ -50,7 +50,9 @@ void Recording::take(const Event& event, RecordedStep& step) {
   }
   const bool is_appended = event.placement() && !event.placement()->replaces;
   if (const auto input = event.as<UserMessage>(); input && is_appended) {
-    if (queued_ids_.erase(input->message->id) > 0 || input->message->source.kind == "user")
+    const auto& source = input->message->source;
+    if (queued_ids_.erase(input->message->id) > 0 || source.kind == "user" ||
+        source.plugin == "hooks")
       step.inputs.push_back(input->message);
   } else if (auto reply = event.as<AssistantMessage>(); reply && is_appended) {
     step.reply = std::move(reply);

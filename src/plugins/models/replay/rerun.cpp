@@ -3,6 +3,7 @@
 #include "plugins/models/replay/comparison.hpp"
 #include "plugins/models/replay/offline_adapter.hpp"
 #include "plugins/models/replay/recording.hpp"
+#include "seams/playback.hpp"
 #include "seams/prompt.hpp"
 #include "seams/tools.hpp"
 #include "session/repair.hpp"
@@ -97,6 +98,9 @@ class Rerun {
 
   void listen(Scope& hooks) {
     hooks.on(kPreStep, std::bind_front(&Rerun::begin_step, this), Phase::last);
+    hooks.on(kPlayback, [this](Playback& playback) {
+      playback.is_pretence |= is_ours(playback.agent) && !options_.runs_tools;
+    });
     // No model is asked, so nothing has to fit a window or a budget.
     hooks.on(kAgentRequest, std::bind_front(&Rerun::choose_model, this), Phase::first);
     hooks.on(kAssemblePrompt, std::bind_front(&Rerun::add_tools_of_the_run, this), Phase::first);

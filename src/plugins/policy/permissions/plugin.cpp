@@ -6,6 +6,7 @@
 #include "seams/approvals.hpp"
 #include "seams/fs.hpp"
 #include "seams/prompt.hpp"
+#include "seams/rule_query.hpp"
 #include "seams/tools.hpp"
 
 namespace rein {
@@ -111,6 +112,22 @@ class Permissions {
   Fs& fs_;
 };
 
+void answer_query(RuleQuery& query) {
+  const auto rule = Rule::parse(query.rule);
+  if (!rule) return;
+  const auto& call = query.call;
+  Subject subject{.tool = call.name, .cwd = call.cwd()};
+  if (const auto command = text_of(member(call.arguments, "command")); !command.empty())
+    subject.command = parse_command_line(command);
+  for (const auto* key : {"file_path", "path"}) {
+    if (const auto path = text_of(member(call.arguments, key)); !path.empty())
+      subject.paths = {std::filesystem::path(call.absolute(path)).lexically_normal()};
+  }
+  // A line that cannot be worked out asks under any deny rule, even one for another tool.
+  query.fits = (!subject.command || rule->tool == call.name) &&
+               Rules{.deny = {*rule}}.judge(subject).ruling != Ruling::none;
+}
+
 Result<> parse_into(std::vector<Rule>& rules, const char* key,
                     const std::vector<std::string>& texts) {
   for (const auto& text : texts) {
@@ -123,6 +140,7 @@ Result<> parse_into(std::vector<Rule>& rules, const char* key,
 
 Result<> apply(Scope& scope, Config config, Approvals& approvals, Fs& fs, Commands& commands) {
   if (config.default_rules) config.ask.append_range(kAskByDefault);
+  scope.on(kRuleQuery, answer_query);
   Rules rules;
   return parse_into(rules.allow, "allow", config.allow)
       .and_then([&] { return parse_into(rules.ask, "ask", config.ask); })
