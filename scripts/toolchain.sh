@@ -63,6 +63,20 @@ install_node_modules() (
   cp package-lock.json node_modules/.stamp
 ) </dev/null >&2
 
+# The same for those from PyPI, in an environment of their own.
+install_python_clients() (
+  cd "$root" || exit
+  exec 9>.toolchain.lock
+  flock 9
+  install_toolchain
+  clients=$toolchain/clients
+  cmp -s tests/clients.txt "$clients/.stamp" && exit
+  { "$toolchain/bin/python" -m venv --clear "$clients" &&
+    "$clients/bin/pip" install --quiet --no-deps --no-compile --disable-pip-version-check -r tests/clients.txt; } ||
+    die "the Python packages could not be installed."
+  cp tests/clients.txt "$clients/.stamp"
+) </dev/null >&2
+
 # install_extra NAME WHAT SPEC...: what few people need, in an environment of its own.
 install_extra() (
   prefix=$root/.toolchain.$1
