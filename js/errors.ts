@@ -1,9 +1,10 @@
-import { show } from "./globals";
 import { USER_FILE } from "./host";
+import { show } from "./show";
 
 const LONGEST_QUOTE = 160;
 const MOST_FRAMES = 4;
-const OF_NODE = /^'(require|process|fs|path|fetch|Buffer|Deno|Bun|__dirname|URL|Intl|Text\w+coder)' is not defined/;
+const MOST_CAUSES = 4;
+const OF_NODE = /^'(require|process|fs|path|fetch|Buffer|Deno|Bun|__dirname|URL|Intl|Text\w+coder|atob|btoa|crypto)' is not defined|^could not load module/;
 
 /** What was thrown, and the lines of `source` that led to it. */
 export function explain(thrown: unknown, source: string): string {
@@ -19,7 +20,9 @@ export function explain(thrown: unknown, source: string): string {
     const line = lines[number - 1]?.trim().slice(0, LONGEST_QUOTE);
     return line === undefined ? "\n  at the end" : `\n  at line ${number}: ${line}`;
   });
-  const meansNode = OF_NODE.test(thrown.message) || (thrown instanceof SyntaxError && /: import\b/.test(quotes[0] ?? ""));
+  const meansNode = OF_NODE.test(thrown.message) || (thrown instanceof SyntaxError && /: (import|export)\b/.test(quotes[0] ?? ""));
   const hint = meansNode ? "\nThis is plain JavaScript, with no modules and nothing of Node.js or a browser." : "";
-  return `${thrown.name}: ${thrown.message.slice(0, place?.index)}${quotes.join("")}${hint}`;
+  const causes: unknown[] = thrown instanceof AggregateError ? thrown.errors : thrown.cause === undefined ? [] : [thrown.cause];
+  const reasons = causes.slice(0, MOST_CAUSES).map((cause) => `\n  because of ${show(cause)}`);
+  return `${thrown.name}: ${thrown.message.slice(0, place?.index)}${quotes.join("")}${reasons.join("")}${hint}`;
 }

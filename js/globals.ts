@@ -1,34 +1,6 @@
 // What QuickJS lacks and any script expects: a console, timers and `structuredClone`.
-import { notify } from "./rpc";
-
-/** A string as it is, and anything else as JSON, as far as that goes. */
-export function show(value: unknown): string {
-  if (typeof value !== "object" || value === null || value instanceof Error) return String(value);
-  if (value instanceof Promise) return "[a Promise: await it]";
-  if (value instanceof RegExp) return String(value);
-  const parents: unknown[] = [];
-  const written = new Map<unknown, unknown>();
-  return JSON.stringify(value, function (this: unknown, _key, each: unknown) {
-    if (typeof each === "bigint" || each instanceof Error || each instanceof Promise) return show(each);
-    if (typeof each === "number" && !Number.isFinite(each)) return String(each);
-    if (typeof each !== "object" || each === null) return each;
-    parents.length = parents.indexOf(written.get(this) ?? this) + 1;
-    if (parents.includes(each)) return "[Circular]";
-    parents.push(each);
-    if (!(each instanceof Map || each instanceof Set)) return each;
-    const plain: unknown = each instanceof Set ? [...each] : plainMap(each);
-    written.set(plain, each);
-    return plain;
-  });
-}
-
-function plainMap(map: Map<unknown, unknown>): unknown {
-  return [...map.keys()].some((key) => typeof key === "object") ? [...map] : Object.fromEntries(map);
-}
-
-function log(...values: unknown[]): void {
-  notify("log", { text: values.map(show).join(" ") });
-}
+import { localeCompare } from "./collation";
+import { console } from "./console";
 
 function structuredClone(value: unknown, copies = new Map<unknown, unknown>()): unknown {
   if (typeof value !== "object" || value === null) return value;
@@ -36,6 +8,7 @@ function structuredClone(value: unknown, copies = new Map<unknown, unknown>()): 
   const clone = (each: unknown): unknown => structuredClone(each, copies);
   if (value instanceof Date) return new Date(value);
   if (value instanceof RegExp) return new RegExp(value);
+  if (ArrayBuffer.isView(value) && "slice" in value) return (value as Uint8Array).slice();
   if (value instanceof Set) return new Set([...value].map(clone));
   if (value instanceof Map) return new Map([...value].map(([key, each]) => [clone(key), clone(each)]));
   const copy = Array.isArray(value) ? [] : {};
@@ -77,10 +50,19 @@ export function runTimers(): number {
   return 0;
 }
 
+/** Whether a timer is waiting that would end by itself. */
+export function hasTimeouts(): boolean {
+  return [...timers.values()].some((timer) => !timer.interval);
+}
+
+const start = Date.now();
 const clear = (id: number): void => void timers.delete(id);
 
+String.prototype.localeCompare = localeCompare;
+
 Object.assign(globalThis, {
-  console: { log, info: log, warn: log, error: log, debug: log, table: log, dir: log },
+  console,
+  performance: { now: (): number => Date.now() - start },
   setTimeout: timerStarter(false),
   setInterval: timerStarter(true),
   clearTimeout: clear,

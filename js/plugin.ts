@@ -1,9 +1,10 @@
 // Loads a plugin that is one TypeScript or JavaScript file, and speaks the protocol for it.
 import type * as Api from "../sdk/plugin/rein";
 import { explain } from "./errors";
-import { runTimers, show } from "./globals";
+import { runTimers } from "./globals";
 import { host } from "./host";
 import { call, notify, serve } from "./rpc";
+import { show } from "./show";
 
 const PROTOCOL_VERSION = 1;
 
@@ -165,7 +166,9 @@ function hear({ listener, token, payload }: { listener: number; token?: number; 
 }
 
 function toolResult(value: unknown): object {
-  return typeof value === "object" && value !== null ? { content: show(value), value: JSON.parse(show(value)) as unknown } : { content: show(value ?? "") };
+  const content = show(value ?? "");
+  if (value instanceof Error || value instanceof RegExp || typeof value === "bigint") return { content };
+  return { content, value: typeof value === "object" && value !== null ? (JSON.parse(content) as unknown) : value };
 }
 
 const handlers = {

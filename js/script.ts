@@ -1,8 +1,9 @@
 // Runs one program that a model wrote: that of run_code, or a workflow.
 import { explain } from "./errors";
-import { runTimers, show } from "./globals";
+import { hasTimeouts, runTimers } from "./globals";
 import { host } from "./host";
 import { call, hasOpenCalls, serve } from "./rpc";
+import { show } from "./show";
 import { workflowGlobals } from "./workflow";
 
 interface Script {
@@ -35,16 +36,22 @@ function worded(thrown: unknown): string {
   return explain(thrown, source);
 }
 
+/** Without a Markdown fence, or the `export` of a workflow's `meta`, on the same lines. */
+function unwrapped(code: string): string {
+  return code.replace(/^(\s*)```\w*(\r?\n[^]*)```\s*$/, "$1$2").replace(/^(\s*)export (?=const )/, "$1");
+}
+
 function run({ code, tools, args }: Script): Promise<string | undefined> {
   source = code;
   Object.assign(globalThis, tools ? { tools: toolsObject(tools), ToolCallError } : workflowGlobals(args, worded));
   // On the first line, so that every line keeps its number.
-  const body = host.evaluate(host.strip(`(async function () {${code}\n})`, false)) as () => Promise<unknown>;
+  const body = host.evaluate(host.strip(`(async function () {${unwrapped(code)}\n})`, false)) as () => Promise<unknown>;
   return new Promise((resolve, reject) => {
     let returned: { value: unknown } | undefined;
     // Calls that it did not await are let finish, and one that fails unheard fails the program.
     onRest = (hasTimers) => {
-      if (!returned && hasTimers) return;
+      // One that returns nothing may have left its work to a `main()` that sleeps.
+      if (returned ? returned.value === undefined && uncaught.size === 0 && hasTimeouts() : hasTimers) return;
       onRest = () => undefined;
       if (uncaught.size > 0) reject([...uncaught.values()][0]);
       else if (!returned) reject(new Error("It awaits a promise that nothing can settle."));

@@ -1,6 +1,6 @@
 // The globals of a workflow.
-import { show } from "./globals";
 import { call, notify } from "./rpc";
+import { show } from "./show";
 
 const MOST_ITEMS = 4096;
 

@@ -140,6 +140,8 @@ def test_reads_overlap_and_a_write_runs_alone(t):
         ('console.log("before"); throw {a: 1}', ['It threw {"a":1}', "printed:\nbefore"]),
         ("await new Promise(() => {})", ["nothing can settle"]),
         ('tools.read({file_path: "no"}); return 1', ["ToolCallError", "not exist"]),
+        ('await Promise.any([tools.read({file_path: "no"})])', ["because of", "not exist"]),
+        ('await import("fs")', ["nothing of Node.js"]),
         ("function f() { f() }\nf()", ["stack overflow"]),
         (
             'await tools.write({file_path: "a", content: ""}); x()',
@@ -165,12 +167,26 @@ def test_an_error_points_at_the_models_own_line(t, program, expected):
         ),
         ("return structuredClone({a: [new Date(0)]})", '{"a":["1970-01-01T00:00:00.000Z"]}'),
         ("return [typeof host, typeof std, typeof os]", '["undefined","undefined","undefined"]'),
-        ("// nothing", "The program ended, and printed and returned nothing."),
+        ("(async () => { await new Promise((r) => setTimeout(r, 5)); console.log(4) })()", "4"),
+        ("setTimeout(() => {}, 1e9); return 5", "5"),
+        ("```ts\nreturn 6\n```", "6"),
+        ("export const meta = 7;\nreturn meta", "7"),
+        ('console.log("%s has %d%%", "a", 3, 4); console.log("5%s")', "a has 3% 4\n5%s"),
+        ("console.time(); console.assert(1, 'no'); console.group(performance.now() >= 0)", "true"),
+        ('return [new Map([[1, 2]]).keys(), "a1".matchAll(/\\d/g)]', '[[1],[["1"]]]'),
+        (
+            'return "B z é a A v10 v9".split(" ").sort((a, b) => a.localeCompare(b, "en", {numeric: true})).join(" ")',
+            "a A B é v9 v10 z",
+        ),
     ],
 )
 def test_ordinary_programs(t, program, expected):
     assert result(t, program) == expected
     assert (t.ws / "a").exists() == ("tools.write" in program)
+
+
+def test_a_program_that_only_defines_a_function_is_told_what_it_lacks(t):
+    assert "needs a return outside" in result(t, "async () => { return 1 }")
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,7 @@ void Dispatcher::record(ToolCall& call, const ToolOutput& output) {
 std::string Dispatcher::remarks(bool has_failed) const {
   if (!has_failed || changes_.empty()) return {};
   std::vector<std::string> counts;
+  counts.reserve(changes_.size());
   for (const auto& [name, count] : changes_)
     counts.push_back(formatted("{} of {}", counted(count, "call"), name));
   return formatted("\n[Before that it made {}, and nothing was undone.]", joined(counts, ", "));

@@ -11,6 +11,9 @@ namespace rein {
 namespace {
 
 constexpr std::string_view kFailed = "CODE_RUN_FAILED";
+constexpr std::string_view kNothing =
+    "The program ended, and printed and returned nothing. It is the body of a function, so a value "
+    "needs a return outside any other function.";
 constexpr std::size_t kLargestProgram = 256U << 10U;
 constexpr std::size_t kLongestError = 4000;
 
@@ -49,7 +52,7 @@ class Run {
       content = formatted("Error: {}{}", problem_in(returned.error()),
                           content.empty() ? "" : "\nIt had printed:\n" + content);
     }
-    if (content.empty()) content = "The program ended, and printed and returned nothing.";
+    if (content.empty()) content = kNothing;
     if (content.ends_with('\n')) content.pop_back();
     content += host_.remarks(!returned);
     co_return output;
@@ -76,7 +79,8 @@ class Run {
     if (printed.empty()) co_return;
     emit(call_.agent.scope(), kToolOutput, printed);
     co_await output_.add(printed);
-    if ((total_printed_ += printed.size()) > BoundedOutput::kMostSpilled)
+    total_printed_ += printed.size();
+    if (total_printed_ > BoundedOutput::kMostSpilled)
       peer_.close("It printed more than 64 MiB, and was stopped. Print less.");
   }
 
@@ -88,9 +92,12 @@ class Run {
 
   void hear(std::string_view method, const Json& params) {
     const auto text = text_of(member(params, "text"));
-    if (method == "fatal") return peer_.close(limit_passed(params));
-    if (method != "log") return host_.hear(method, text);
-    printed_.append(text).push_back('\n');
+    if (method == "fatal")
+      peer_.close(limit_passed(params));
+    else if (method == "log")
+      printed_.append(text).push_back('\n');
+    else
+      host_.hear(method, text);
   }
 
   std::string limit_passed(const Json& params) const {

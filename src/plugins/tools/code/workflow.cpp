@@ -142,7 +142,7 @@ class Crew final : public ScriptHost {
                   "The user has not allowed the provider \"{}\" for workflows. Leave it out.",
                   job.provider);
     if (job.model.empty()) return fail(kInvalidArguments, "Name a model with the provider.");
-    const CallConfig config{job.provider, job.model};
+    CallConfig config{job.provider, job.model};
     return services_.llm.prepare(parent_.scope(), config).transform([&](const PreparedCall&) {
       return config;
     });
