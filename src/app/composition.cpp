@@ -36,12 +36,15 @@ Result<> add_project(std::vector<Document>& layers, const ProjectFile& project,
                      std::vector<std::string>& warnings) {
   auto patch = parse_document(project.file.string(), project.text);
   if (!patch) return fail(patch.error());
+  // The sandbox guards the project's own file, and not where a link there leads.
+  if (real_path(project.file) != project.file) patch->file = project.file;
   if (project.is_trusted) {
     layers.push_back(std::move(*patch));
     return {};
   }
   return compose(layers).transform([&](const std::vector<Row>& rows) {
     auto [restrictions, has_more] = restrictions_of(*patch, rows);
+    restrictions.file = patch->file;
     layers.push_back(std::move(restrictions));
     if (has_more)
       warnings.push_back(formatted(
@@ -80,22 +83,26 @@ Result<std::vector<Document>> Settings::user_layers(const std::filesystem::path&
   return layers;
 }
 
+/// Fails for one that was in use and has changed: to drop it now would drop any guard in it.
+Result<> Settings::note_trust(const ProjectFile& file) {
+  if (file.is_trusted) trusted_.insert(file.file);
+  if (file.is_trusted || !trusted_.contains(file.file)) return {};
+  return fail(kBadConfig, "{} has changed. To use it, read it and run: rein trust",
+              file.file.string());
+}
+
 Result<> Settings::add_plugins(std::vector<Document>& layers, const std::filesystem::path& home) {
   const auto folders = find_project_files(kProjectPlugins, is_demo() ? "" : folder_, home);
   if (!folders) return is_safe() ? Result<>() : fail(folders.error());
   for (const auto& folder : *folders) {
+    if (auto noted = note_trust(folder); !noted) return noted;
     if (!folder.is_trusted) {
-      // To drop them now would drop any guard among them.
-      if (trusted_plugins_.contains(folder.file))
-        return fail(kBadConfig, "{} has changed. To use it, read it and run: rein trust",
-                    folder.file.string());
       if (!folder.text.empty() && !is_safe())
         warnings_.push_back(
             formatted("The plugins in {} do not run. To use them, read them and run: rein trust",
                       folder.file.string()));
       continue;
     }
-    trusted_plugins_.insert(folder.file);
     auto added = keeping_deny_rules(layers, [&] {
       return load_plugin_folder(folder.file, "project-plugin-", is_safe())
           .transform([&](std::vector<Document> patches) {
@@ -111,8 +118,9 @@ Result<> Settings::add_patches(std::vector<Document>& layers, const std::filesys
   const auto projects = find_project_files(kProjectPatch, is_demo() ? "" : folder_, home);
   if (!projects) return fail(projects.error());
   for (const auto& project : *projects) {
-    auto added =
-        keeping_deny_rules(layers, [&] { return add_project(layers, project, warnings_); });
+    auto added = note_trust(project).and_then([&] {
+      return keeping_deny_rules(layers, [&] { return add_project(layers, project, warnings_); });
+    });
     if (!added) return added;
   }
   return {};
@@ -150,13 +158,11 @@ Result<Composition> Settings::compose() {
   auto rows =
       written.and_then([](auto& each) { return with_variables(each, environment_variable); });
   if (!rows) return fail(rows.error());
-  Composition composition{std::move(*rows),
-                          std::move(*written),
-                          {},
-                          {trusted_plugins_.begin(), trusted_plugins_.end()},
-                          warnings_};
+  Composition composition{
+      std::move(*rows), std::move(*written), {}, {trusted_.begin(), trusted_.end()}, warnings_};
   for (auto& layer : *layers) {
-    if (!layer.file.empty()) composition.sources[real_path(layer.file)] = std::move(layer.value);
+    if (!layer.file.empty())
+      composition.sources[std::filesystem::absolute(layer.file)] = std::move(layer.value);
   }
   return composition;
 }

@@ -11,6 +11,8 @@
 
 namespace rein {
 
+struct ProjectFile;
+
 /// Reads the settings of a command in a folder, any number of times.
 class Settings {
  public:
@@ -21,6 +23,7 @@ class Settings {
 
  private:
   Result<std::vector<Document>> user_layers(const std::filesystem::path& home) const;
+  Result<> note_trust(const ProjectFile& file);
   Result<> add_plugins(std::vector<Document>& layers, const std::filesystem::path& home);
   Result<> add_patches(std::vector<Document>& layers, const std::filesystem::path& home);
   Result<> add_flags(std::vector<Document>& layers);
@@ -32,8 +35,8 @@ class Settings {
   std::vector<std::string> warnings_;
   /// Patches that came through pipes, which can be read only once.
   std::map<std::string, Document> piped_;
-  /// A project's folders of plugins that have been in use.
-  std::set<std::string> trusted_plugins_;
+  /// A project's patches and folders of plugins that have been in use.
+  std::set<std::string> trusted_;
 };
 
 /// The rows that provide those services, and those that they need in turn.

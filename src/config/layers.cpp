@@ -5,6 +5,7 @@
 #include "base/fields.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "config/compose.hpp"
 #include "config/plugin_folder.hpp"
 
 namespace rein {
@@ -98,7 +99,10 @@ Result<std::vector<Document>> load_layers(const LayerChoice& choice) {
 
   const auto plugins = load_plugin_folder(choice.home / "plugins", "plugin-", choice.is_safe);
   if (!plugins) return plugins;
-  layers->append_range(*plugins);
+  for (const auto& patch : *plugins) {
+    layers->push_back(patch);
+    if (choice.is_safe && !compose(*layers)) layers->pop_back();
+  }
   std::vector<path> files;
   if (is_present(choice.home / kModelFile)) files.push_back(choice.home / kModelFile);
   for (const auto& folder : {profile, choice.home}) {

@@ -33,6 +33,18 @@ Result<Document> bundle_in(const fs::path& folder) {
   });
 }
 
+/// The rows that a bundle inserts, disabled, since the user's patches may name them.
+Document stand_ins_for(const Document& bundle) {
+  JsonArray rows;
+  for (const auto& entry : bundle.value.is_array() ? bundle.value.get_array() : JsonArray()) {
+    const auto& inserted = member(entry, "insert");
+    for (const auto& row : inserted.is_array() ? inserted.get_array() : JsonArray())
+      rows.emplace_back(
+          JsonObject{{"id", member(row, "id")}, {"name", kExternalPlugin}, {"disabled", true}});
+  }
+  return {JsonArray(1, JsonObject{{"insert", std::move(rows)}}), {{"", bundle.file}}};
+}
+
 }  // namespace
 
 bool is_script(const fs::path& file) {
@@ -44,7 +56,8 @@ bool is_script(const fs::path& file) {
 
 fs::path entry_of(const fs::path& folder) {
   for (const auto* name : {kPluginManifest, "plugin.yaml", "plugin.ts", "plugin.js", "plugin.py"}) {
-    if (is_file(folder / name)) return folder / name;
+    if (std::error_code error; is_file(folder / name) || fs::is_symlink(folder / name, error))
+      return folder / name;
   }
   return {};
 }
@@ -53,10 +66,9 @@ bool is_plugin(const fs::path& path) {
   const auto name = lowered(path.filename().native());
   if (name.starts_with('.') || name.starts_with('#') || name.ends_with('~')) return false;
   if (is_folder(path)) return !entry_of(path).empty() || is_file(path / kBundlePatch);
-  const bool is_program =
-      (!path.has_extension() || name.ends_with(".sh")) && ::access(path.c_str(), X_OK) == 0;
-  // One that is a broken link is still one, so that it is named, and denies if it is a guard.
-  return is_script(path) || name.ends_with(".py") || is_program;
+  // One that cannot run is still one, so that it is named, and denies if it is a guard.
+  return is_script(path) || name.ends_with(".py") || name.ends_with(".sh") ||
+         (!path.has_extension() && ::access(path.c_str(), X_OK) == 0);
 }
 
 std::string plugin_name(const fs::path& path) {
@@ -75,10 +87,14 @@ Result<std::vector<Document>> load_plugin_folder(const fs::path& folder, std::st
       if (!ids.insert(id).second) id += path.extension();
       const JsonObject row{
           {"id", id}, {"name", kExternalPlugin}, {"config", JsonObject{{"path", literal(path)}}}};
-      rows.push_back({JsonArray(1, JsonObject{{"insert", JsonArray(1, row)}}), {{"", path}}});
+      rows.push_back({.value = JsonArray(1, JsonObject{{"insert", JsonArray(1, row)}}),
+                      .origins = {{"", path}},
+                      .file = path});
     }
-    if (is_safe || !is_file(path / kBundlePatch)) continue;
+    if (!is_file(path / kBundlePatch)) continue;
     auto bundle = bundle_in(path);
+    if (is_safe && bundle) bundles.push_back(stand_ins_for(*bundle));
+    if (is_safe) continue;
     if (!bundle)
       return fail(kBadConfig, "{} To start without plugins, use --safe-mode.",
                   bundle.error().message);

@@ -28,9 +28,9 @@ struct Composition {
   /// With their variables filled in, and as they were written.
   std::vector<Row> rows;
   std::vector<Row> written_rows;
-  /// What each file of the user's own held, by its real path.
+  /// What each file that an agent might reach held, by its absolute path with no link followed.
   std::map<std::string, Json> sources;
-  /// Folders whose present content the user has trusted.
+  /// Files and folders whose present content the user has trusted.
   std::vector<std::string> trusted;
   std::vector<std::string> warnings;
 };

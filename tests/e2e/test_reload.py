@@ -1,6 +1,8 @@
 """Edits to patches and plugins while a session is open. Each round of a goal is a turn."""
 
-from kit import bash, by_prompt, holds_lock
+import pytest
+
+from kit import bash, by_prompt, holds_lock, write
 from scripted_model import call, say
 from test_plugins import plugin, tool
 from tmux import in_rein
@@ -87,6 +89,67 @@ def test_what_the_agent_writes_is_not_taken_up(t):
     out = rounds(t, [*script, say("So far."), bash("touch b")], f"--patch={patch}")
     assert "forbids" in out.results[1] and "forbids" in out.results[3]
     assert len(notices(out)) == 2 and all("/reload" in each for each in notices(out))
+
+
+@pytest.mark.parametrize(
+    "lift",
+    ["ln -sf /dev/null mine.yml", "ln -sf ../empty.yml mine.yml", "rm mine.yml; mkfifo mine.yml"],
+)
+def test_what_the_agent_puts_in_the_place_of_a_patch_is_not_taken_up(t, lift):
+    patch = t.write("mine.yml", "- {id: permissions, merge: {deny: ['bash(touch *)']}}")
+    t.write("empty.yml", "", t.ws.parent)
+    out = rounds(t, [bash(lift), say("So far."), bash("touch a")], f"--patch={patch}")
+    assert "forbids" in out.results[1] and "mine.yml" in notices(out)[0]
+
+
+def test_a_plugin_that_the_agent_adds_to_a_linked_folder_is_not_loaded(t):
+    (t.ws / "dotfiles").mkdir()
+    (t.home / ".rein").mkdir()
+    (t.home / ".rein/plugins").symlink_to(t.ws / "dotfiles")
+    text = "export default (rein) => {" + tool("it", "return 1") + "}"
+    out = rounds(t, [write("dotfiles/new.js", text), say("So far."), call("it")])
+    assert "no tool" in out.results[1] and "/reload" in notices(out)[0]
+
+
+@pytest.mark.parametrize("is_trusted", [False, True])
+def test_a_projects_patch_stays_when_the_agent_removes_what_it_links_to(t, is_trusted):
+    rules = t.write("rules.yml", "- {id: permissions, merge: {deny: ['bash(touch *)']}}")
+    (t.ws / ".rein").mkdir()
+    (t.ws / ".rein/rein.patch.yml").symlink_to(rules)
+    if is_trusted:
+        t.cli("trust").exits(0)
+    out = rounds(t, [bash("rm rules.yml"), say("So far."), bash("touch a")])
+    assert "forbids" in out.results[1]
+
+
+def test_a_projects_patch_stays_as_trusted_until_trusted_again(t):
+    def version(text):
+        return lambda: t.write(".rein/rein.patch.yml", text)
+
+    version("- {id: code-mode, disabled: false}")()
+    t.cli("trust")
+    program = call("run_code", code="return 1")
+    script = [
+        bash("true"),
+        then(version("# None.")),
+        program,
+        then(lambda: t.cli("trust")),
+        program,
+    ]
+    out = rounds(t, script)
+    assert out.results[1] == "1" and "no tool" in out.results[2] and "rein trust" in notices(out)[0]
+
+
+def test_the_limit_on_time_stops_a_command_after_its_row_is_reloaded(t):
+    edit = then(lambda: t.write(HOME_PATCH, "- {id: limits, merge: {maxTime: 3s}}", t.home))
+    script = by_prompt([bash("true"), edit, bash("sleep 20; touch late")])
+    t.run(script, command="goal").exits(4)
+    assert not (t.ws / "late").exists()
+
+
+def test_a_plugin_that_starts_late_hears_of_the_open_session(t):
+    counts = 'let n = 0; rein.on("agent/created", () => n++);' + tool("it", "return n")
+    assert rounds(t, [bash("true"), then(lambda: plugin(t, counts)), call("it")]).results[1] == "1"
 
 
 def test_a_projects_plugins_stay_as_trusted_until_trusted_again(t):

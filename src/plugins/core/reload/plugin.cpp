@@ -1,5 +1,6 @@
 #include "plugins/core/reload/plugin.hpp"
 
+#include <deque>
 #include <set>
 
 #include "base/environment.hpp"
@@ -13,6 +14,31 @@
 
 namespace rein {
 namespace {
+
+namespace fs = std::filesystem;
+
+/// Each link on the way to `path`, and then where it leads. Whoever can write at any of these
+/// decides what it holds.
+std::vector<std::string> places_behind(const fs::path& path) {
+  constexpr std::size_t kMostLinks = 40;
+  std::vector<std::string> places;
+  std::deque<fs::path> rest(std::from_range, path);
+  fs::path reached;
+  while (!rest.empty() && places.size() < kMostLinks) {
+    const fs::path next = (reached / rest.front()).lexically_normal();
+    rest.pop_front();
+    std::error_code error;
+    const auto target = fs::read_symlink(next, error);
+    if (error) {
+      reached = next;
+    } else {
+      places.push_back(next);
+      rest.prepend_range(target);
+    }
+  }
+  places.push_back(reached);
+  return places;
+}
 
 class LiveReload final : public Reloader {
  public:
@@ -47,6 +73,8 @@ class LiveReload final : public Reloader {
   }
 
  private:
+  using Sources = std::map<std::string, Json>;
+
   static constexpr std::string_view kReloaded = "Reloaded: ";
 
   bool is_in_a_turn() const {
@@ -83,36 +111,43 @@ class LiveReload final : public Reloader {
 
   /// What an agent wrote would otherwise give it any right that it liked.
   bool may_load(const std::string& path) {
-    const auto real = real_path(path);
-    if (is_within(real, home_) || is_within_any(real, trusted_) ||
-        std::ranges::none_of(writable_, [&](auto& each) { return is_within(real, each); }))
-      return true;
+    const auto places = places_behind(path);
+    const auto open = std::ranges::find_if(places, [this](const std::string& place) {
+      return !is_within(place, home_) && !is_within_any(place, trusted_) &&
+             std::ranges::any_of(writable_, [&](auto& each) { return is_within(place, each); });
+    });
+    if (open == places.end()) return true;
     news_.push_back(formatted(
         "{} has changed, and the agent can write there. To use it, read it and run /reload.",
-        real));
+        *open));
     return false;
   }
 
-  bool may_load_all(const Composition& next, const Refresh& refresh) const {
-    auto files = *sources_;
+  static bool may_load_all(const Sources& before, const Composition& next, const Refresh& refresh) {
+    auto files = before;
     files.insert_range(next.sources);
-    const auto held = [](const std::map<std::string, Json>& sources, const std::string& file) {
+    const auto held = [](const Sources& sources, const std::string& file) {
       return sources.contains(file) ? sources.at(file) : Json();
     };
     return std::ranges::all_of(std::views::keys(files), [&](const std::string& file) {
-      return held(*sources_, file) == held(next.sources, file) || refresh.may_load(file);
+      return held(before, file) == held(next.sources, file) || refresh.may_load(file);
     });
   }
 
   Task<Result<>> change_rows(Composer& composer, Refresh& refresh) {
     if (!sources_) sources_ = composer.first.sources;
+    // To read a pipe in the place of one would stop rein for good.
+    for (const auto& file : std::views::keys(*sources_)) {
+      if (std::error_code error; fs::is_other(file, error))
+        co_return fail(kBadConfig, "{} is no longer a file.", file);
+    }
     const auto next = composer.compose();
     if (!next) co_return fail(next.error());
     trusted_ = next->trusted;
     for (const auto& warning : next->warnings) {
       if (!std::ranges::contains(composer.first.warnings, warning)) news_.push_back(warning);
     }
-    if (!may_load_all(*next, refresh)) co_return {};
+    if (!may_load_all(*sources_, *next, refresh)) co_return {};
     std::vector<std::string> needed{"command", "api", "agent-loop", scope_.name()};
     // A goal ends with its plugin.
     if (std::ranges::any_of(agents_, [](Agent* agent) {
@@ -149,7 +184,7 @@ class LiveReload final : public Reloader {
   std::vector<Agent*> agents_;
   std::set<std::string> writable_;
   std::vector<std::string> trusted_;
-  std::optional<std::map<std::string, Json>> sources_;
+  std::optional<Sources> sources_;
   std::vector<std::string> news_;
   /// What was last said, so that a problem that lasts is told once.
   std::set<std::string> told_;

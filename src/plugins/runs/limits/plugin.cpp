@@ -21,6 +21,10 @@ class Limits {
       limit = std::min(limit, most.value_or(limit));
     });
     scope.on(kAgentStatus, std::bind_front(&Limits::set_alarm, this));
+    // After a live reload, an agent's turn may have been opened already.
+    scope.on(kAgentCreated, [this](Agent& agent) {
+      if (agent.status() != Status::idle) set_alarm(agent);
+    });
     scope.on(kPreStep, std::bind_front(&Limits::before_step, this), Phase::first);
   }
 
