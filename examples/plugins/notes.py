@@ -52,7 +52,7 @@ def run_tool(call: Json) -> Json:
         ask("session/append", **where, key=title, data=call["arguments"].get("text", ""))
         return {"content": "Kept."}
     kept = ask("session/facts", **where)
-    return {"content": "\n".join(f"{k}: {v}" for k, v in kept.items()) or "None.", "value": kept}
+    return {"content": "\n".join(f"{k}: {v}" for k, v in kept.items()) or "None."}
 
 
 METHODS: dict[str, Callable[[Json], Json]] = {"initialize": initialize, "tool/run": run_tool}

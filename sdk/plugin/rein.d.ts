@@ -36,9 +36,9 @@ export interface Rein {
 export interface Session {
   readonly id: string;
   readonly cwd: string;
-  /** Runs a command line in the session's sandbox. The output is cut to both of its ends. */
+  /** Runs a command line in the session's sandbox. The output is cut to both of its ends. A cancel ends it. */
   exec(command: string, options?: { timeoutMs?: number }): Promise<{ exitCode: number; output: string }>;
-  /** A text file of up to 16 MiB, as far as the sandbox shows it. */
+  /** A text file of up to 16 MiB, as far as the sandbox and the rules for `read` show it. */
   readFile(path: string): Promise<string>;
   /** Logs an event of a declared type. The last one for each `key` is kept for `facts`. */
   append(type: string, data: unknown, key?: string): Promise<void>;
@@ -59,7 +59,7 @@ export interface Tool<Args = object> {
   description: string;
   /** Arguments that do not fit it never reach `run`. */
   parameters?: JsonSchema;
-  /** What code mode declares as its value. */
+  /** What code mode declares as its value. Without it, a program gets the text. */
   returns?: JsonSchema;
   /** It changes nothing, so it may overlap with others, and run in plan mode. */
   readOnly?: boolean;
@@ -205,7 +205,7 @@ type Waterfall<P, R> = (payload: P, next: () => Promise<R>) => Eventually<R | vo
 export type GuardEvent = "tools/prepare" | "tools/pre-execute" | "tools/guard" | "fs/write-intent" | "fs/edit-intent";
 
 export interface Events {
-  /** "assistant/chunk" is heard only if `only` names it. */
+  /** "assistant/chunk" is heard only if `only` names it, and the plugin's own events and notices never. */
   "session/event": Emit<OfSession & { event: { type: string; seq: number; time: number; data: unknown } }>;
   "session/flush": Serial<OfSession>;
   "agent/created": Emit<OfSession>;

@@ -39,19 +39,19 @@ Task<Result<ExitCode>> run_mounted(const Subcommand& command, Invoked& invoked, 
 
 Task<Result<ExitCode>> run_in_folder(const Invocation& invocation, Invoked& invoked) {
   const auto& command = invocation.command;
+  const auto catalog = built_in_plugins();
+  invoked.catalog = catalog;
   if (command.setup == Setup::none) co_return co_await command.run(invoked);
   Settings settings(invocation, invoked.folder);
   auto composition = settings.compose();
   if (!composition) co_return fail(composition.error());
   for (const auto& warning : composition->warnings) tell(warning);
-  const auto catalog = built_in_plugins();
   Tree tree(Scope::root(report_plugin_error));
   const auto composer = std::make_shared<Composer>(tree, catalog, std::move(*composition),
                                                    std::bind_front(&Settings::compose, &settings));
   const auto& rows = composer->first.rows;
   invoked.rows = rows;
   invoked.written_rows = composer->first.written_rows;
-  invoked.catalog = catalog;
 
   auto services = command.needs;
   services.append_range(command.uses);

@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from kit import ROOT, bash, git, is_locked, read, repository, until, write
+from kit import ROOT, bash, git, holds_lock, is_locked, read, repository, until, write
 from scripted_model import ScriptedModel, call, say
+from tmux import in_rein
 
 EXAMPLES = ROOT / "examples/plugins"
 
@@ -39,6 +40,41 @@ def test_the_example_of_a_tool(t):
     program = call("run_code", code='return (await tools.word_count({path: "f"})).words + 1')
     out = t.run([program, say("Done.")], "--preset=ptc").exits(0)
     assert out.results == ["4"] and "Promise<{words: number}>" in out.messages[0]["content"]
+
+
+def test_a_plugin_reads_nothing_that_a_rule_forbids(t):
+    add_example(t, "word-count.ts")
+    (t.ws / "link").symlink_to(t.write(".env", "A=1"))
+    calls = [call("word_count", path=path) for path in (".env", "a/../.env", "link")]
+    out = t.run([*calls, say("Done.")], "--deny=read(.env)").exits(0)
+    assert ["rules keep" in each for each in out.results] == [True] * 3
+
+
+def test_a_program_gets_the_value_that_was_declared(t):
+    typed = tool("count", "return 1", 'returns: {type: "integer"},')
+    plugin(t, typed + tool("object", "return {a: 1}") + tool("empty", "return ''"))
+    program = "return [await tools.count(), await tools.object(), await tools.empty()]"
+    out = t.run([call("run_code", code=program), say("Done.")], "--preset=ptc").exits(0)
+    assert json.loads(out.results[0]) == [1, '{"a":1}', ""]
+
+
+@pytest.mark.parametrize(
+    "caller",
+    [
+        tool("it", "return session.exec(HOLD)"),
+        tool("it", "return 1")
+        + 'rein.on("tools/post-execute", async ({session}, next) => { await next(); await session.exec(HOLD) })',
+    ],
+    ids=["tool", "listener"],
+)
+def test_an_interrupt_ends_the_command_that_a_plugin_runs(t, caller):
+    plugin(t, caller.replace("HOLD", json.dumps(holds_lock())))
+    with in_rein(t, [call("it")]) as screen:
+        screen.enter("go")
+        until(lambda: is_locked(t.ws / "lock"))
+        screen.press("Escape")
+        screen.is_idle("Interrupted")
+        until(lambda: not is_locked(t.ws / "lock"))
 
 
 def test_the_example_of_a_policy(t):
@@ -270,6 +306,27 @@ def test_a_guard_that_does_not_load_denies_until_safe_mode(t):
     assert "plugin" not in out.exits(0).stderr and (t.ws / "a").exists()
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"p.sh": "# It listens to tools/guard, and has lost its x bit."},
+        {"p/plugin.yml": "file: build/main.js", "p/build/main.js": 'rein.on("tools/guard"'},
+        {
+            "p.js": 'export default (r) => { r.on("tools/" + "guard", () => {}); r.on("no", () => {}) }'
+        },
+        {"p/plugin.js": None},
+    ],
+    ids=["mode", "built", "said", "link"],
+)
+def test_a_guard_that_cannot_start_is_still_known_for_one(t, files):
+    for name, text in files.items():
+        file = t.write(f".rein/plugins/{name}", text or "", t.home)
+        if text is None:
+            file.unlink()
+            file.symlink_to("gone")
+    assert "guard plugin p" in t.results(write("a", ""))[0]
+
+
 def test_a_plugin_has_no_keys_and_does_not_outlive_rein(t):
     body = f"subprocess.Popen('setsid flock {t.ws}/lock sleep 100'.split()); print('noise'); "
     program(t, body + "answer(m, dict(content=str('DEEPSEEK_API_KEY' in os.environ)))")
@@ -314,6 +371,15 @@ def test_the_agent_cannot_change_a_plugin_in_the_workspace(t):
     row = t.patch("- insert: [{id: it, name: external, config: {path: tools/it.ts}}]")
     script = [bash("echo 2 > tools/it.ts"), call("it"), say("Done.")]
     assert t.run(script, row).exits(0).results[1] == "1" and file.read_text() == text
+
+
+def test_the_agent_cannot_change_a_file_that_a_plugin_links_to(t):
+    text = "export default (rein) => {" + tool("it", "return 1") + "}"
+    file = t.write("dotfiles/it.js", text)
+    (t.home / ".rein/plugins/it").mkdir(parents=True)
+    (t.home / ".rein/plugins/it/plugin.js").symlink_to(file)
+    assert t.results(bash("echo 2 > dotfiles/it.js"), call("it"))[1] == "1"
+    assert file.read_text() == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -376,3 +442,38 @@ def test_a_bundle_whose_patch_would_stop_rein_is_not_added(t):
     t.write("kit/rein.patch.yml", "- {id: no-such-row, disabled: true}")
     assert "no-such-row" in t.cli("plugin add", "kit").exits(2).stderr
     t.start()
+
+
+def test_a_bundle_with_a_wrong_setting_is_not_added(t):
+    t.write("it/rein.patch.yml", "- {id: limits, merge: {maxStep: 1}}")
+    assert "maxSteps" in t.cli("plugin add", "it").exits(2).stderr
+    t.run([say("Done.")]).exits(0)
+
+
+def test_a_plugin_that_a_patch_names_is_not_removed(t):
+    file = plugin(t, "")
+    patch = t.write(".rein/rein.patch.yml", "- {id: plugin-mine, merge: {timeout: 30s}}", t.home)
+    assert "rein.patch.yml:1" in t.cli("plugin remove", "mine").exits(2).stderr and file.exists()
+    patch.write_text("")
+    t.cli("plugin remove", "mine").exits(0)
+
+
+def test_safe_mode_starts_with_settings_for_a_bundles_rows(t):
+    for name, row in (("good", "extra"), ("clashing", "limits")):
+        text = f"- insert: [{{id: {row}, name: mcp}}]"
+        t.write(f".rein/plugins/{name}/rein.patch.yml", text, t.home)
+    t.write(".rein/rein.patch.yml", "- {id: extra, merge: {a: 1}}", t.home)
+    t.run([say("Done.")], "--safe-mode").exits(0)
+
+
+def test_a_plugin_does_not_hear_what_it_logs(t):
+    plugin(
+        t,
+        """rein.eventType("seen");
+        rein.on("session/event", async ({session, event}) => {
+          await Promise.allSettled([session.append("seen", event.type), session.notice("Seen.")]);
+        });""",
+    )
+    t.results(bash("true"))
+    seen = {each["data"]["data"] for each in t.log() if each["type"] == "plugin/mine/seen"}
+    assert "tool/call" in seen and not seen & {"plugin/mine/seen", "session/notice"}

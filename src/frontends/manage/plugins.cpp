@@ -8,6 +8,7 @@
 #include "config/compose.hpp"
 #include "config/layers.hpp"
 #include "config/plugin_folder.hpp"
+#include "config/variables.hpp"
 #include "io/child_process.hpp"
 #include "kernel/dispatch.hpp"
 #include "seams/reloading.hpp"
@@ -49,7 +50,7 @@ Result<fs::path> free_place(const std::string& name, const fs::path& extension) 
                 "add, give one with --name.",
                 name);
   return plugin_folder().and_then([&](const fs::path& folder) -> Result<fs::path> {
-    const auto place = folder / (name + extension.native());
+    auto place = folder / (name + extension.native());
     std::error_code error;
     if (!std::ranges::contains(installed(folder), name, plugin_name) &&
         !fs::exists(fs::symlink_status(place, error)))
@@ -117,7 +118,7 @@ Result<> copy_to(const fs::path& source, const fs::path& place) {
 }
 
 /// Whether rein would still start with the patches of the plugins in `folder`.
-Result<> check_patches(const fs::path& folder) {
+Result<> check_patches(const fs::path& folder, std::span<const Plugin> catalog) {
   auto layers = rein_home().and_then([](const fs::path& home) { return load_layers({home}); });
   const auto added =
       layers.and_then([&](auto&) { return load_plugin_folder(folder, "plugin-", false); });
@@ -126,7 +127,18 @@ Result<> check_patches(const fs::path& folder) {
   const auto own = std::ranges::find_if(
       *layers, [](const Document& each) { return each.file.parent_path() == rein_home(); });
   layers->insert_range(own, *added);
-  return compose(*layers).transform([](auto&&) {});
+  const auto rows = compose(*layers);
+  if (!rows) return fail(rows.error());
+  // The user may set a variable only once the plugin is there.
+  const auto filled = with_variables(*rows, environment_variable);
+  if (!filled) return {};
+  return plan_mounting(*filled, catalog, *Scope::root({})).transform([](auto&&) {});
+}
+
+Result<std::vector<Row>> users_rows() {
+  return rein_home()
+      .and_then([](const fs::path& home) { return load_layers({home}); })
+      .and_then([](const auto& layers) { return compose(layers); });
 }
 
 Task<Result<ExitCode>> add(Invoked& invoked) {
@@ -156,7 +168,7 @@ Task<Result<ExitCode>> add(Invoked& invoked) {
                         : co_await clone(given, invoked.arguments.text("--ref"), draft,
                                          invoked.stops.interrupt);
   added = added.and_then([&] { return check(draft); }).and_then([&] {
-    return check_patches(draft.parent_path());
+    return check_patches(draft.parent_path(), invoked.catalog);
   });
   if (added) fs::rename(draft, *place, error);
   remove_tree(draft.parent_path());
@@ -202,9 +214,18 @@ Task<Result<ExitCode>> remove(Invoked& invoked) {
                     formatted("{}-{}", random_id().substr(0, 6), found->filename().native());
   std::ignore = make_private_folders(kept.parent_path());
   std::error_code error;
+  const bool was_whole = users_rows().has_value();
   fs::rename(*found, kept, error);
   if (error)
     co_return fail("STORAGE", "{} could not be moved: {}.", found->string(), error.message());
+  if (const auto rows = users_rows(); was_whole && !rows) {
+    fs::rename(kept, *found, error);
+    if (!error)
+      co_return fail(
+          kBadConfig,
+          "rein would not start without {}, so it stays. First take out the settings for it.\n{}",
+          name, rows.error().message);
+  }
   co_return done_after(co_await invoked.print(
       formatted("Removed {}. Its files are now at {}.\n", name, kept.string())));
 }

@@ -52,8 +52,9 @@ void run_keeper(char** argv) {
     ::_exit(kCouldNotStart);
   }
   // Held here, they would keep each side from seeing that the other has closed them.
-  const int nothing = ::open("/dev/null", O_RDWR);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nothing, stream);
+  if (const int nothing = ::open("/dev/null", O_RDWR); nothing >= 0) {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nothing, stream);
+  }
   const int code = await_end(program, signals);
   if (::waitpid(-1, nullptr, WNOHANG) >= 0)
     EventLoop().run(end_family({.has_all_descendants = true}));
