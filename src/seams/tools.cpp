@@ -38,25 +38,66 @@ bool is_visible(const Policies& policies, std::string_view name) {
   });
 }
 
-Exposure exposure_of(const Policies& policies, const Tool& tool) {
+Exposure exposure_of(const Policies& policies, std::string_view name, Exposure usual) {
   const auto is_in = [&](std::vector<std::string> ToolPolicy::* list) {
-    return std::ranges::any_of(
-        policies, [&](auto& each) { return fits_any(*each.value.*list, tool.schema().name); });
+    return std::ranges::any_of(policies,
+                               [&](auto& each) { return fits_any(*each.value.*list, name); });
   };
   if (is_in(&ToolPolicy::send)) return Exposure::sent;
-  return is_in(&ToolPolicy::list) ? Exposure::listed : tool.exposure();
+  return is_in(&ToolPolicy::list) ? Exposure::listed : usual;
+}
+
+std::vector<Leased<Tool>> registered_as(const Registry<Tool>& tools, const Scope& from,
+                                        const Policies& policies, Exposure exposure) {
+  std::vector<Leased<Tool>> result;
+  for (auto& tool : tools.visible(from)) {
+    if (is_visible(policies, tool.name) &&
+        exposure_of(policies, tool.name, tool.value->exposure()) == exposure)
+      result.push_back(std::move(tool.value));
+  }
+  return result;
+}
+
+std::vector<Leased<ToolGroup>> groups_of(const Scope& from) {
+  ToolGroups groups{from};
+  emit(from, kToolGroups, groups);
+  return std::move(groups.all);
+}
+
+std::vector<std::string_view> names_as(const ToolGroup& group, const Policies& policies,
+                                       Exposure exposure) {
+  std::vector<std::string_view> names;
+  for (const auto& name : group.names()) {
+    if (is_visible(policies, name) && exposure_of(policies, name, Exposure::listed) == exposure)
+      names.emplace_back(name);
+  }
+  return names;
 }
 
 }  // namespace
 
 std::vector<Leased<Tool>> Tools::visible(const Scope& from, Exposure exposure) const {
   const auto policies = policies_.visible(from);
-  std::vector<Leased<Tool>> result;
-  for (auto& tool : tools_.visible(from)) {
-    if (is_visible(policies, tool.name) && exposure_of(policies, *tool.value) == exposure)
-      result.push_back(std::move(tool.value));
+  auto result = registered_as(tools_, from, policies, exposure);
+  const auto sends_none = [](const auto& each) { return each.value->send.empty(); };
+  if (exposure == Exposure::sent && std::ranges::all_of(policies, sends_none)) return result;
+  for (const auto& group : groups_of(from)) {
+    for (const auto name : names_as(*group, policies, exposure))
+      result.push_back(group->find(name));
   }
+  std::ranges::sort(result, {}, [](auto& tool) { return std::string_view(tool->schema().name); });
   return result;
+}
+
+ToolListing Tools::listing(const Scope& from) const {
+  const auto policies = policies_.visible(from);
+  ToolListing listing{registered_as(tools_, from, policies, Exposure::listed)};
+  for (auto& group : groups_of(from)) {
+    auto names = names_as(*group, policies, Exposure::listed);
+    const bool may_come = !group->obstacle().empty() && is_visible(policies, group->prefix() + '*');
+    if (!names.empty() || may_come) listing.groups.emplace_back(std::move(group), std::move(names));
+  }
+  return listing;
 }
 
 std::vector<ToolSchema> Tools::schemas(const Scope& from) const {
@@ -82,9 +123,24 @@ Result<Leased<Tool>> Tools::find(const Scope& from, std::string_view name) const
   const auto policies = policies_.visible(from);
   if (auto tool = tools_.find(from, name); tool && is_visible(policies, name)) return tool;
   auto names = tools_.names(from);
+  for (const auto& group : groups_of(from)) {
+    if (!name.starts_with(group->prefix())) continue;
+    if (auto tool = is_visible(policies, name) ? group->find(name) : nullptr) return tool;
+    names.assign_range(group->names());
+  }
   std::erase_if(names, [&](const auto& each) { return !is_visible(policies, each); });
-  return fail("UNKNOWN_TOOL", "There is no tool \"{}\". {}", abridged(name, kLongestName),
-              suggestion(name, names));
+  return unknown_tool(name, names);
+}
+
+std::unexpected<Error> unknown_tool(std::string_view name, const std::vector<std::string>& names) {
+  constexpr std::size_t kMostSuggested = 60;
+  std::string advice = "Look for it with tool_search.";
+  if (names.size() <= kMostSuggested) {
+    advice = suggestion(name, names);
+  } else if (const auto meant = nearest(name, names)) {
+    advice = formatted("Did you mean \"{}\"?", *meant);
+  }
+  return fail("UNKNOWN_TOOL", "There is no tool \"{}\". {}", abridged(name, kLongestName), advice);
 }
 
 ToolRun::ToolRun(const Tools& tools, Agent& agent, const ToolCallBlock& block, Stop stop)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kernel/registry.hpp"
@@ -51,6 +52,44 @@ struct ToolPolicy {
   }
 };
 
+/// Listed tools that come and go together, such as a server's. There may be thousands, so a step
+/// touches only their names.
+class ToolGroup {
+ public:
+  virtual ~ToolGroup() = default;
+
+  /// How each name begins, such as "mcp__server__".
+  virtual const std::string& prefix() const = 0;
+  /// Sorted. They last until the caller next awaits.
+  virtual std::span<const std::string> names() const = 0;
+  /// Null if it has no such tool. If it cannot tell yet, it gives one whose call finds out.
+  virtual std::shared_ptr<Tool> find(std::string_view name) = 0;
+
+  /// If its names are not known, why, in a word or two.
+  virtual std::string_view obstacle() const = 0;
+  /// Waits for names that are on their way. The error says why they are not known.
+  virtual Task<Result<>> settle(Stop stop) = 0;
+  /// What to know before using them.
+  virtual std::string_view guidance() const = 0;
+};
+
+/// Collects the groups that an agent's level has.
+struct ToolGroups {
+  const Scope& from;
+  std::vector<Leased<ToolGroup>> all;
+};
+inline constexpr Emit<ToolGroups> kToolGroups{"tools/groups"};
+
+/// The listed tools that are visible, with no more of a group than its names.
+struct ToolListing {
+  struct Part {
+    Leased<ToolGroup> group;
+    std::vector<std::string_view> names;
+  };
+  std::vector<Leased<Tool>> tools;
+  std::vector<Part> groups;
+};
+
 /// Of the tools that are *registered*, an agent has those that are *visible* to it, and is *sent*
 /// the schemas of some of these. It can call any that it has.
 class Tools {
@@ -78,6 +117,7 @@ class Tools {
   // In the order of their names.
   std::vector<std::string> registered(const Scope& from) const { return tools_.names(from); }
   std::vector<Leased<Tool>> visible(const Scope& from, Exposure exposure) const;
+  ToolListing listing(const Scope& from) const;
   /// Of those that are sent.
   std::vector<ToolSchema> schemas(const Scope& from) const;
 
@@ -91,6 +131,9 @@ class Tools {
   Registry<Tool> tools_{"tool"};
   Registry<ToolPolicy> policies_{"tool policy"};
 };
+
+/// The error for the model, which has only the tools in `names` to choose from.
+std::unexpected<Error> unknown_tool(std::string_view name, const std::vector<std::string>& names);
 
 /// One call's way through the pipeline. The stages are apart so that a scheduler can keep `admit`
 /// and `finish` in the model's order while `execute` overlaps.

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "async/clock.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "seams/tools.hpp"
@@ -17,31 +18,74 @@ constexpr std::size_t kMostDescribed = 24;
 constexpr std::size_t kMostNamed = 40;
 constexpr std::size_t kLongestHint = 70;
 
-/// "mcp__server__" for a server's tool, and "" for any other.
-std::string group_of(const std::string& name) {
+/// How long a search waits for a server that is starting.
+constexpr Duration kLongestWait = std::chrono::seconds(15);
+
+/// "prefix__" for a tool that has one, and "" for any other.
+std::string_view prefix_of(std::string_view name) {
   const auto end = name.rfind("__");
   return end == std::string::npos ? "" : name.substr(0, end + 2);
 }
 
-std::string listing_of(const std::vector<Leased<Tool>>& tools) {
-  std::map<std::string, std::vector<const ToolSchema*>> groups;
-  for (const auto& tool : tools) groups[group_of(tool->schema().name)].push_back(&tool->schema());
+std::string hint_for(const ToolSchema& tool) {
+  const auto& text = tool.description;
+  return formatted("{}: {}", tool.name,
+                   abridged_by_words(text.substr(0, text.find('.')), kLongestHint));
+}
+
+std::string summary_of(const ToolListing& listing) {
+  std::map<std::string_view, std::vector<std::string_view>> groups;
+  for (const auto& tool : listing.tools)
+    groups[prefix_of(tool->schema().name)].emplace_back(tool->schema().name);
   std::vector<std::string> lines;
-  for (const auto& [prefix, members] : groups) {
-    if (prefix.empty() && members.size() <= kMostDescribed) {
-      for (const auto* each : members) {
-        const auto& text = each->description;
-        lines.push_back(formatted("{}: {}", each->name,
-                                  abridged_by_words(text.substr(0, text.find('.')), kLongestHint)));
-      }
-    } else if ((prefix.empty() ? members.size() : tools.size()) <= kMostNamed) {
-      lines.push_back(
-          joined({std::from_range, members | std::views::transform(&ToolSchema::name)}, ", "));
-    } else {
-      lines.push_back(formatted("{}*: {}", prefix, counted(members.size(), "tool")));
+  if (groups[""].size() <= kMostDescribed) {
+    groups.erase("");
+    for (const auto& tool : listing.tools) {
+      if (prefix_of(tool->schema().name).empty()) lines.push_back(hint_for(tool->schema()));
     }
   }
+  auto total = listing.tools.size();
+  for (const auto& [group, names] : listing.groups) {
+    total += names.size();
+    if (!names.empty()) groups[group->prefix()].append_range(names);
+  }
+  for (const auto& [prefix, names] : groups) {
+    const bool are_few = (prefix.empty() ? names.size() : total) <= kMostNamed;
+    lines.push_back(are_few ? joined({names.begin(), names.end()}, ", ")
+                            : formatted("{}*: {}", prefix, counted(names.size(), "tool")));
+  }
+  for (const auto& [group, names] : listing.groups) {
+    if (names.empty()) lines.push_back(formatted("{}*: {}", group->prefix(), group->obstacle()));
+  }
   return joined(lines, "\n");
+}
+
+/// Waits for the groups that the query names, or else for all. Says what is wrong with any.
+Task<std::vector<std::string>> settle(ToolListing listing, std::string query, Stop stop) {
+  const auto is_named = [&](const ToolListing::Part& part) {
+    return query.contains(lowered(part.group->prefix()));
+  };
+  if (std::ranges::any_of(listing.groups, is_named))
+    std::erase_if(listing.groups, std::not_fn(is_named));
+  const Deadline deadline(kLongestWait, stop);
+  std::vector<std::string> problems;
+  for (const auto& part : listing.groups) {
+    if (const auto settled = co_await part.group->settle(deadline.stop()); !settled)
+      problems.push_back(settled.error().message);
+  }
+  co_return problems;
+}
+
+/// What the groups of those tools say of themselves.
+std::vector<std::string> guidance_for(const ToolListing& listing,
+                                      const std::vector<std::string>& shown) {
+  std::vector<std::string> lines;
+  for (const auto& [group, names] : listing.groups) {
+    const auto is_its = [&](const std::string& name) { return name.starts_with(group->prefix()); };
+    if (!group->guidance().empty() && std::ranges::any_of(shown, is_its))
+      lines.push_back(formatted("The server of {}* says: {}", group->prefix(), group->guidance()));
+  }
+  return lines;
 }
 
 int score_of(const ToolSchema& tool, const std::vector<std::string_view>& words) {
@@ -73,23 +117,32 @@ struct SearchTool {
     const auto query = lowered(replaced(replaced(args.query, ",", " "), "*", ""));
     auto words = split(query, ' ');
     std::erase(words, "");
+    const auto& from = call.agent.scope();
+    auto problems = co_await settle(tools.listing(from), query, call.stop);
     std::multimap<int, Leased<Tool>, std::greater<>> found;
-    for (auto& tool : tools.visible(call.agent.scope(), Exposure::listed)) {
+    for (auto& tool : tools.visible(from, Exposure::listed)) {
       if (const auto score = score_of(tool->schema(), words)) found.emplace(score, std::move(tool));
     }
-    if (found.empty()) co_return ToolOutput::text("No listed tool fits. Try other words.");
+    if (found.empty()) {
+      problems.insert(problems.begin(), "No listed tool fits. Try other words.");
+      co_return ToolOutput::text(joined(problems, "\n"));
+    }
     // One that is asked for by name is all that is wanted.
     if (found.begin()->first >= 100) found.erase(found.upper_bound(100), found.end());
     std::vector<std::string> lines;
+    std::vector<std::string> shown;
     std::vector<std::string> others;
     for (const auto& tool : std::views::values(found)) {
       if (lines.size() < kMostFound) {
         lines.push_back(json_text(to_json(tool->schema())));
+        shown.push_back(tool->schema().name);
       } else if (others.size() < kMostNamed) {
         others.push_back(tool->schema().name);
       }
     }
     if (!others.empty()) lines.push_back("Others that may fit: " + joined(others, ", "));
+    lines.append_range(guidance_for(tools.listing(from), shown));
+    lines.append_range(problems);
     co_return ToolOutput::text(joined(lines, "\n"));
   }
 
@@ -142,10 +195,11 @@ Task<Result<ToolOutput>> add_schema(Tools& tools, ToolCall& call, Next<ToolOutpu
 Result<> apply_discovery(Scope& scope, Empty /*config*/, Tools& tools) {
   scope.on(kStandingRules, [&tools](FixedRules& rules) {
     const auto& from = rules.agent.scope();
-    const auto listed = tools.visible(from, Exposure::listed);
-    if (listed.empty() || !tools.find(from, CallTool::kInfo.name)) return;
+    const auto listed = tools.listing(from);
+    if ((listed.tools.empty() && listed.groups.empty()) || !tools.find(from, CallTool::kInfo.name))
+      return;
     rules.add("listed tools", "tools",
-              "More tools, for tool_search and call_tool:", listing_of(listed));
+              "More tools, for tool_search and call_tool:", summary_of(listed));
   });
   scope.on(kToolPostExecute, std::bind_front(add_schema, std::ref(tools)));
   return tools.add(scope, SearchTool{tools}, CallTool{});
