@@ -7,13 +7,20 @@
 namespace rein {
 namespace {
 
+constexpr std::string_view kServerPrefix = "mcp__";
+
 /// "read" stands for the tools that show a file, and "edit" and "write" for those that change one.
 bool covers_tool(const Rule& rule, const std::string& tool) {
   if (rule.tool == "read")
     return tool == "read" || tool == "read_image" || tool == "grep" || tool == "glob";
   if (rule.tool == "edit" || rule.tool == "write")
     return tool == "edit" || tool == "write" || tool == "insert";
-  return fits_pattern(rule.tool, tool);
+  const auto name = lowered(tool);
+  // "mcp__server" stands for all the tools of that server.
+  const bool is_for_a_server = rule.tool.starts_with(kServerPrefix) &&
+                               rule.tool.find("__", kServerPrefix.size()) == std::string::npos;
+  return fits_pattern(rule.tool, name) ||
+         (is_for_a_server && fits_pattern(rule.tool + "__*", name));
 }
 
 /// A last " *" also stands for no more words.
@@ -97,6 +104,9 @@ bool Rules::concern_paths() const {
 }
 
 Judgement Rules::judge(const Subject& subject) const {
+  // A server's parameter that is called "command" need not be one for a shell.
+  if (subject.tool.starts_with(kServerPrefix))
+    return judge_part(*this, subject.tool, [](auto&) { return false; }, true);
   Judgement strictest;
   const auto weigh = [&](Judgement judgement) {
     if (judgement.ruling > strictest.ruling) strictest = std::move(judgement);
