@@ -40,6 +40,7 @@
     - id: web-search
       name: web-search-deepseek
     - id: tool-web-search
+    - id: mcp
     - id: plan-mode
     - id: checks
     - id: checks-programs

@@ -5,6 +5,7 @@
 - {id: tool-bash, name: tool-bash-persistent}
 - {id: tool-discovery, disabled: true}
 - {id: instructions, disabled: true}
+- {id: mcp, disabled: true}
 - {id: skills, disabled: true}
 - {id: reset-hint, disabled: true}
 - insert:

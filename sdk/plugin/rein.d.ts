@@ -229,6 +229,7 @@ export interface Events {
   "tools/execute": Waterfall<OfCall, ToolOutput>;
   "tools/post-execute": Waterfall<OfCall, ToolOutput>;
   "tools/result": Emit<OfCall & { output: ToolOutput }>;
+  "tools/groups": Emit<{ count: number }>;
   "tools/output": Emit<{ text: string }>;
   "approval/deputy": Waterfall<OfQuestion, Decision>;
   "approval/request": Waterfall<OfQuestion, Decision>;

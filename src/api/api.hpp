@@ -8,8 +8,10 @@
 
 #include "api/methods.hpp"
 #include "api/model_methods.hpp"
+#include "api/store_methods.hpp"
 #include "api/subscription.hpp"
 #include "api/view_methods.hpp"
+#include "api/work_methods.hpp"
 #include "kernel/plugin.hpp"
 
 namespace rein {
@@ -25,6 +27,11 @@ class Api {
   virtual Task<Result<Json>> call(std::string method, Json params, Stop stop) = 0;
   virtual Result<std::shared_ptr<Subscription>> subscribe(std::string_view session_id,
                                                           Seq from) = 0;
+
+  /// Until the session closes. Its subagents have it too.
+  virtual Result<> add_tool(std::string_view session_id, const ForeignTool& tool) = 0;
+  /// As `MethodTable::schema`.
+  virtual JsonObject schema() const = 0;
 
   /// The same table, with the types of methods.hpp.
   template <class Method>

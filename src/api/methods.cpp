@@ -7,10 +7,15 @@ template <class T>
 void describe_opening(Fields<T>& fields) {
   fields.template required<std::string>("cwd", &T::cwd,
                                         "The absolute path of the folder to work in.");
-  fields.template optional<bool>("interactive", &T::interactive);
+  fields.template optional<bool>(
+      "interactive", &T::interactive,
+      "Whether the client answers approval/asked. If not, each is a denial.");
   fields.template optional<RunRestrictions>("restrictions", &T::restrictions);
-  fields.template optional<bool>("headless", &T::is_headless);
-  fields.template optional<Json>("outputSchema", &T::output_schema);
+  fields.template optional<bool>(
+      "headless", &T::is_headless,
+      "Whether each turn waits for its jobs and subagents, as in rein run.");
+  fields.template optional<Json>("outputSchema", &T::output_schema,
+                                 "A JSON Schema that the answer of each turn has to fit.");
   fields.template optional<std::optional<CallConfig>>("model", &T::model);
 }
 
@@ -25,16 +30,20 @@ void SessionInfo::describe(Fields<SessionInfo>& fields) {
   fields.optional("hasObjective", &SessionInfo::has_objective);
 }
 
-void CreateSession::describe(Fields<CreateSession>& fields) { describe_opening(fields); }
+void CreateSession::describe(Fields<CreateSession>& fields) {
+  describe_opening(fields);
+  fields.optional("sessionId", &CreateSession::chosen_id, "If it is not to be a random one.");
+}
 
 void ResumeSession::describe(Fields<ResumeSession>& fields) {
   describe_opening(fields);
   fields.required("sessionId", &ResumeSession::session_id);
-  fields.optional("fork", &ResumeSession::forks);
-  fields.optional("turns", &ResumeSession::turns).at_least(0);
+  fields.optional("fork", &ResumeSession::forks, "Go on in a new branch.");
+  fields.optional("turns", &ResumeSession::turns, "How many turns a fork begins with.").at_least(0);
   fields.optional("keepModel", &ResumeSession::keeps_model);
   fields.optional("keepEffort", &ResumeSession::keeps_effort);
-  fields.optional("keepRestrictions", &ResumeSession::keeps_restrictions);
+  fields.optional("keepRestrictions", &ResumeSession::keeps_restrictions,
+                  "False drops those of its last run.");
 }
 
 void SentPrompt::describe(Fields<SentPrompt>& fields) {
@@ -49,7 +58,8 @@ void PromptImage::describe(Fields<PromptImage>& fields) {
 void SendPrompt::describe(Fields<SendPrompt>& fields) {
   fields.required("sessionId", &SendPrompt::session_id);
   fields.required("text", &SendPrompt::text).not_empty();
-  fields.optional("delivery", &SendPrompt::delivery);
+  fields.optional("delivery", &SendPrompt::delivery,
+                  "In a turn of its own, at the next step, or at that without waking the agent.");
   fields.optional("images", &SendPrompt::images);
 }
 

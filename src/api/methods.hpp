@@ -40,6 +40,9 @@ struct CreateSession {
   Json output_schema;
   /// In place of the configured one, and of the session's own.
   std::optional<CallConfig> model;
+  /// For a new session. Empty for a random one.
+  std::string chosen_id;
+
   static void describe(Fields<CreateSession>& fields);
 };
 

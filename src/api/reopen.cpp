@@ -1,5 +1,6 @@
 #include "api/reopen.hpp"
 
+#include <filesystem>
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "session/history.hpp"
@@ -91,6 +92,12 @@ Task<Result<Reopened>> reopen_session(ReopenServices services, ResumeSession par
   reopened.log = {std::move(session->header), std::move(session->state), std::move(*writer),
                   session->replayed, std::move(events)};
   co_return reopened;
+}
+
+bool can_go_on_in_its_folder(const LoadedSession& session) {
+  std::error_code error;
+  return (session.header.imported_from.empty() || session.state.has_run()) &&
+         std::filesystem::is_directory(session.state.cwd(), error);
 }
 
 }  // namespace rein

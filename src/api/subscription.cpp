@@ -1,6 +1,7 @@
 #include "api/subscription.hpp"
 
 #include "seams/tool.hpp"
+#include "session/history.hpp"
 
 namespace rein {
 namespace {
@@ -20,6 +21,14 @@ std::shared_ptr<Subscription> Subscription::open(std::shared_ptr<Agent> agent, S
   scope.on(kToolOutput, [weak](std::string_view bytes) {
     if (const auto self = weak.lock(); self && self->on_output) self->on_output(bytes);
   });
+  scope.on(kAgentStatus, [weak](Agent&) {
+    if (const auto self = weak.lock()) self->changed_.notify();
+  });
+  scope.on(kChildCreated, [weak](Agent& child) {
+    if (const auto self = weak.lock(); self && self->on_child)
+      self->on_child(
+          open(child.shared_from_this(), self->store_, child.session().first_seq_of_run()));
+  });
   scope.defer([weak] {
     if (const auto self = weak.lock()) {
       self->closed_ = true;
@@ -36,33 +45,39 @@ void Subscription::hear(const Event& event) {
 }
 
 Task<Result<std::vector<Event>>> Subscription::next() {
-  const auto is_behind = [this] { return cursor_ < agent_->session().next_seq(); };
-  co_await changed_.until([&] { return closed_ || is_behind(); });
+  for (;;) {
+    auto page = co_await next_page({});
+    if (!page) co_return fail(page.error());
+    if (!page->events.empty() || page->is_last) co_return std::move(page->events);
+  }
+}
+
+Task<Result<Subscription::Page>> Subscription::next_page(Stop stop) {
+  const auto is_at_rest = [this] { return !is_behind() && agent_->status() == Status::idle; };
+  while (!closed_ && !is_behind() && (was_at_rest_ || !is_at_rest()) && !stop.requested())
+    co_await changed_.wait(stop);
+  if (stop.requested()) co_return Page{.is_last = true};
   std::vector<Event> events;
   while (events.empty() && is_behind()) {
     if (!recent_.empty() && recent_.front().seq() <= cursor_) {
       events = std::exchange(recent_, {});
     } else {
       auto page = co_await read_stored();
-      if (!page) co_return page;
+      if (!page) co_return fail(page.error());
       events = std::move(*page);
     }
     std::erase_if(events, [this](const Event& event) { return event.seq() < cursor_; });
   }
   if (!events.empty()) cursor_ = events.back().seq() + 1;
-  co_return events;
+  was_at_rest_ = is_at_rest();
+  co_return Page{std::move(events), was_at_rest_, closed_ && !is_behind()};
 }
 
 Task<Result<std::vector<Event>>> Subscription::read_stored() {
   // It also fails once the log is closed, and then every event is there to be read.
   const auto synced = co_await agent_->session().sync();
   if (!reader_) {
-    auto reader = co_await store_.open(agent_->session().id());
-    if (!reader) co_return fail(reader.error());
-    // The checkpoint saves reading all of a long log, if it is not past the cursor.
-    const auto checkpoint = co_await (*reader)->skip_to_checkpoint();
-    if (checkpoint && checkpoint->next_seq() > cursor_)
-      reader = co_await store_.open(agent_->session().id());
+    auto reader = co_await open_near(store_, session_id(), cursor_);
     if (!reader) co_return fail(reader.error());
     reader_ = std::move(*reader);
   }

@@ -36,6 +36,10 @@ void SessionStatus::describe(Fields<SessionStatus>& fields) {
   fields.required("usage", &SessionStatus::usage);
   fields.optional("queued", &SessionStatus::queued);
   fields.optional("todos", &SessionStatus::todos);
+  fields.required("cwd", &SessionStatus::cwd);
+  fields.required("title", &SessionStatus::title);
+  fields.required("running", &SessionStatus::is_running);
+  fields.required("nextSeq", &SessionStatus::next_seq);
 }
 
 void GetStatus::describe(Fields<GetStatus>& fields) {
@@ -73,7 +77,11 @@ Task<Result<SessionStatus>> status_of(Agent& agent, GetStatus /*params*/, Stop /
       .is_planning = state.fact<PlanMode>().is_on,
       .context_tokens = context_size(state),
       .usage = state.progress().usage(),
-      .todos = state.fact<TodosWritten>().todos};
+      .todos = state.fact<TodosWritten>().todos,
+      .cwd = agent.options().cwd,
+      .title = state.title(),
+      .is_running = agent.status() == Status::running,
+      .next_seq = state.next_seq()};
   if (const auto model = agent.scope().find<Llm>()->prepare(agent.scope(), status.model))
     status.context_window = model->context_window;
   for (const auto list : {InboxList::next_step, InboxList::next_turn}) {

@@ -26,6 +26,10 @@ struct SessionStatus {
   Usage usage;
   std::vector<QueuedPrompt> queued;
   std::vector<Todo> todos;
+  std::string cwd;
+  std::string title;
+  bool is_running = false;
+  Seq next_seq = 0;
 
   static void describe(Fields<SessionStatus>& fields);
 };

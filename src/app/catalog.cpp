@@ -3,16 +3,20 @@
 #include "api/api.hpp"
 #include "app/config_dump.hpp"
 #include "app/reference.hpp"
+#include "frontends/acp/command.hpp"
 #include "frontends/eval/command.hpp"
 #include "frontends/headless/commands.hpp"
 #include "frontends/manage/commands.hpp"
 #include "frontends/manage/plugins.hpp"
+#include "frontends/mcp/commands.hpp"
+#include "frontends/sdk/command.hpp"
 #include "frontends/sessions/commands.hpp"
 #include "frontends/tui/command.hpp"
 #include "frontends/undo/commands.hpp"
 #include "loop/plugin.hpp"
 #include "plugins/bridges/external/plugin.hpp"
 #include "plugins/bridges/hooks/plugin.hpp"
+#include "plugins/bridges/mcp/plugin.hpp"
 #include "plugins/commands/basics/plugin.hpp"
 #include "plugins/commands/model/plugin.hpp"
 #include "plugins/commands/sessions/plugin.hpp"
@@ -129,6 +133,7 @@ std::vector<Plugin> built_in_plugins() {
       // Extensions.
       external_plugin(),
       live_reload_plugin(),
+      mcp_plugin(),
       // Slash commands.
       basic_commands_plugin(),
       model_commands_plugin(),
@@ -154,6 +159,7 @@ std::vector<Plugin> built_in_plugins() {
       result_limit_plugin(),
       runtime_context_plugin(),
       system_prompt_plugin(),
+      prompt_section_plugin(),
       window_plugin(),
       compaction_plugin(),
       fixed_rules_plugin(),
@@ -171,22 +177,19 @@ std::vector<Plugin> built_in_plugins() {
 
 std::vector<Subcommand> all_commands() {
   std::vector<Subcommand> commands{
-      terminal_ui_command(), run_command(),
-      goal_command(),        ralph_command(),
-      eval_command(),        demo_command(),
-      diff_command(),        undo_command(),
-      redo_command(),        {"sessions", "Stored sessions"},
-      list_command(),        search_command(),
-      show_command(),        export_command(),
-      import_command(),      move_command(),
-      check_command(),       delete_command(),
-      gc_command(),          replay_command(),
-      usage_command(),       models_command(),
-      doctor_command(),      login_command(),
-      trust_command(),       grants_command(),
-      revoke_command(),      {"config", "Look at the configuration"},
-      config_dump_command(), completions_command(),
-      man_command(),
+      terminal_ui_command(),  run_command(),         goal_command(),
+      ralph_command(),        eval_command(),        demo_command(),
+      acp_command(),          sdk_command(),         diff_command(),
+      undo_command(),         redo_command(),        {"sessions", "Stored sessions"},
+      list_command(),         search_command(),      show_command(),
+      export_command(),       import_command(),      move_command(),
+      check_command(),        delete_command(),      gc_command(),
+      replay_command(),       usage_command(),       models_command(),
+      doctor_command(),       login_command(),       trust_command(),
+      grants_command(),       revoke_command(),      {"config", "Look at the configuration"},
+      config_dump_command(),  completions_command(), man_command(),
+      {"mcp", "MCP servers"}, mcp_add_command(),     mcp_list_command(),
+      mcp_remove_command(),   mcp_login_command(),   mcp_logout_command(),
   };
   commands.append_range(plugin_commands());
   return commands;

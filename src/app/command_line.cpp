@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 
+#include <unistd.h>
 #include "app/catalog.hpp"
 #include "base/text.hpp"
 #include "frontends/tui/command.hpp"
@@ -90,7 +91,7 @@ void add_option(CLI::App& app, const Option& option,
                 option.name, [take](const auto& words) { std::ranges::for_each(words, take); },
                 option.help)
           : app.add_option_function<std::string>(option.name, take, option.help);
-  added->type_name(option.placeholder)->required(lowered(name) != name);
+  added->type_name(option.placeholder)->required(!name.starts_with('-') && lowered(name) != name);
   if (name.starts_with('-')) added->trigger_on_parse();
 }
 
@@ -181,6 +182,10 @@ std::expected<Invocation, ExitCode> parse_command_line(int argc, const char* con
 
   auto commands = all_commands();
   std::vector<const char*> words(argv, argv + argc);
+  // DeepSeek's SDK starts its runtime so.
+  if (argc >= 3 && words[1] == std::string_view("--profile") &&
+      words[2] == std::string_view("sdk") && !::isatty(STDIN_FILENO))
+    words.erase(words.begin() + 1);
   if (argc == 1 || means_terminal_ui(words.at(1), commands))
     words.insert(words.begin() + 1, kTerminalUi);
   add_commands(app, std::move(commands), invocation);

@@ -27,6 +27,11 @@ struct Invocation {
   Subcommand command;
   Arguments arguments;
   std::vector<SettingFlag> settings;
+  /// A patch that comes after those of --patch, or null.
+  Json rows;
+  /// Patches that came through pipes, which can be read only once.
+  std::shared_ptr<std::map<std::string, Document>> piped =
+      std::make_shared<std::map<std::string, Document>>();
 
   /// As if it were given last. A flag with no value takes "".
   void add(const std::string& option, const std::string& value);

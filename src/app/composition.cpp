@@ -127,15 +127,17 @@ Result<> Settings::add_patches(std::vector<Document>& layers, const std::filesys
 }
 
 Result<> Settings::add_flags(std::vector<Document>& layers) {
+  auto& piped = *invocation_.piped;
   for (const auto& file : invocation_.arguments.all("--patch")) {
-    auto patch = piped_.contains(file) ? piped_.at(file) : load_document(file);
+    auto patch = piped.contains(file) ? piped.at(file) : load_document(file);
     if (!patch) return fail(patch.error());
     if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
       patch->file.clear();
-      piped_[file] = *patch;
+      piped[file] = *patch;
     }
     layers.push_back(std::move(*patch));
   }
+  layers.push_back({.value = invocation_.rows, .origins = {{"", "the option rows"}}});
   for (const auto& setting : invocation_.settings) layers.push_back(patch_for(setting));
   if (!is_demo()) return {};
   layers.push_back(built_in_bundle("demo-checks").value());

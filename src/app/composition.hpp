@@ -33,8 +33,7 @@ class Settings {
   const Invocation& invocation_;
   std::filesystem::path folder_;
   std::vector<std::string> warnings_;
-  /// Patches that came through pipes, which can be read only once.
-  std::map<std::string, Document> piped_;
+
   /// A project's patches and folders of plugins that have been in use.
   std::set<std::string> trusted_;
 };

@@ -23,6 +23,7 @@ std::string with_doc(std::string problem, std::string_view doc) {
 
 JsonObject Field::schema() const {
   auto result = schema_();
+  if (always_written_) result["type"] = JsonArray{result["type"], "null"};
   if (least_) result["minimum"] = *least_;
   if (most_) result["maximum"] = *most_;
   if (not_empty_) result["minLength"] = 1;
@@ -90,7 +91,7 @@ JsonObject FieldTable::schema() const {
   JsonArray required;
   for (const auto& field : fields_) {
     properties[field.name_] = field.schema();
-    if (field.required_) required.emplace_back(field.name_);
+    if (field.required_ || field.always_written_) required.emplace_back(field.name_);
   }
   JsonObject result{{"type", "object"}, {"properties", std::move(properties)}};
   if (!required.empty()) result["required"] = std::move(required);

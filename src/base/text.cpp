@@ -124,4 +124,11 @@ std::string suggestion(std::string_view name, const std::vector<std::string>& ca
   return best ? formatted("Did you mean \"{}\"? {}", *best, all) : all;
 }
 
+std::string fenced(std::string_view text, std::string_view language) {
+  std::string fence = "```";
+  while (text.contains(fence)) fence += fence;
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  return formatted("{0}{1}\n{2}\n{0}", fence, language, text);
+}
+
 }  // namespace rein

@@ -33,6 +33,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// Markdown without its fenced blocks and spans of code.
 std::string without_code(std::string_view markdown);
 
+/// A fenced block of Markdown, which nothing in `text` can close.
+std::string fenced(std::string_view text, std::string_view language = "");
+
 /// "1 line", "2 lines".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -55,6 +55,32 @@ struct Stops {
   Stop patience;
 };
 
+using Flags = std::vector<std::pair<std::string, std::string>>;
+
+/// What one session of a server adds to the command line.
+struct SessionFlags {
+  Flags flags;
+  /// A patch, or null.
+  Json rows;
+};
+
+/// A tree that a server has mounted. It must await `close`.
+class Mounted {
+ public:
+  virtual ~Mounted() = default;
+
+  virtual Scope& scope() = 0;
+  virtual const Arguments& arguments() const = 0;
+  virtual const std::vector<std::string>& warnings() const = 0;
+  virtual Task<> close() = 0;
+};
+
+struct Mounter {
+  /// The flags that it takes.
+  std::vector<Option> options;
+  std::function<Task<Result<std::unique_ptr<Mounted>>>(std::string folder, SessionFlags)> mount;
+};
+
 /// One run of a command.
 struct Invoked {
   const Arguments& arguments;
@@ -67,10 +93,12 @@ struct Invoked {
   std::span<const Row> rows;
   std::span<const Row> written_rows;
   std::span<const Plugin> catalog;
+  /// For `Setup::server`.
+  Mounter mounter;
   /// A command sets either, and returns, to be run again: in that folder with that folder's
   /// settings, or with these flags added.
   std::string restart_in;
-  std::vector<std::pair<std::string, std::string>> restart_with;
+  Flags restart_with;
   /// If any are named, the command line is first as it was given, but without these.
   std::vector<std::string> restart_without;
 
@@ -93,6 +121,8 @@ enum class Setup : std::uint8_t {
   agent,
   /// The same for one that goes straight on to ask a model.
   task,
+  /// None yet: it takes the same flags, and mounts a tree for each kind of session.
+  server,
 };
 
 using CommandBody = std::function<Task<Result<ExitCode>>(Invoked&)>;

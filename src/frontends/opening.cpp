@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "api/reopen.hpp"
 #include "base/base64.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
@@ -33,18 +34,16 @@ Task<Result<>> settle_folder(Invoked& invoked, SessionStore& store, std::string 
   const auto session = co_await load_session(store, id);
   if (!session) co_return fail(session.error());
   const auto& cwd = session->state.cwd();
-  std::error_code error;
   if (cwd == valid_utf8(invoked.folder)) co_return {};
-  // A file from elsewhere does not get to choose the folder that the agent may write to.
-  if (!session->header.imported_from.empty() && !session->state.has_run()) {
-    tell(formatted("Session {} was imported from {}. It goes on here, in {}.", id, cwd,
-                   invoked.folder));
-  } else if (!std::filesystem::is_directory(cwd, error)) {
-    tell(formatted("Session {} ran in {}, which is gone. It goes on here, in {}.", id, cwd,
-                   invoked.folder));
-  } else {
+  if (can_go_on_in_its_folder(*session)) {
     tell(formatted("Session {} goes on in its own folder, {}.", id, cwd));
     invoked.restart_in = cwd;
+  } else if (!session->header.imported_from.empty() && !session->state.has_run()) {
+    tell(formatted("Session {} was imported from {}. It goes on here, in {}.", id, cwd,
+                   invoked.folder));
+  } else {
+    tell(formatted("Session {} ran in {}, which is gone. It goes on here, in {}.", id, cwd,
+                   invoked.folder));
   }
   co_return {};
 }
@@ -86,17 +85,20 @@ Task<Result<SessionInfo>> open_session(const Invoked& invoked, std::string id,
                                             !arguments.has(kReset)});
 }
 
+Flags inherited_flags(const RunRestrictions& kept, const Arguments& given) {
+  Flags flags;
+  if (kept.is_read_only && !given.has("--sandbox")) flags.emplace_back("--sandbox", "read-only");
+  if (!kept.preset.empty() && !given.has("--preset")) flags.emplace_back("--preset", kept.preset);
+  for (const auto& rule : kept.deny) flags.emplace_back("--deny", rule);
+  for (const auto& rule : kept.ask) flags.emplace_back("--ask", rule);
+  return flags;
+}
+
 Task<Result<ExitCode>> restrict_as_before(Invoked& invoked, std::string id) {
   const auto session = co_await load_session(invoked.service<SessionStore>(), id);
   if (!session) co_return fail(session.error());
-  const auto kept = session->state.restrictions();
-  auto& flags = invoked.restart_with;
-  if (kept.is_read_only && !invoked.arguments.has("--sandbox"))
-    flags.emplace_back("--sandbox", "read-only");
-  if (!kept.preset.empty() && !invoked.arguments.has("--preset"))
-    flags.emplace_back("--preset", kept.preset);
-  for (const auto& rule : kept.deny) flags.emplace_back("--deny", rule);
-  for (const auto& rule : kept.ask) flags.emplace_back("--ask", rule);
+  auto& flags = invoked.restart_with =
+      inherited_flags(session->state.restrictions(), invoked.arguments);
   std::string shown;
   for (const auto& [flag, value] : flags) shown += formatted(" {} '{}'", flag, value);
   if (!shown.empty())

@@ -30,6 +30,9 @@ Task<Result<SessionInfo>> open_session(const Invoked& invoked, std::string id,
 void restart_in_session(Invoked& invoked, const std::string& id,
                         const std::optional<CallConfig>& model);
 
+/// What has to be added to `given` for a session that has those restrictions.
+Flags inherited_flags(const RunRestrictions& kept, const Arguments& given);
+
 /// Asks for a restart with the flags by which the session's last run was restricted.
 Task<Result<ExitCode>> restrict_as_before(Invoked& invoked, std::string id);
 

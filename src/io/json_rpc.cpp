@@ -9,6 +9,7 @@ namespace rein {
 namespace {
 
 constexpr std::size_t kMuchUnsent = 1U << 20U;
+constexpr std::size_t kMostRequests = 100'000;
 
 bool is_id(const Json& id) { return id.is_string() || id.is_number(); }
 
@@ -55,7 +56,7 @@ Task<RpcResult> RpcPeer::call(std::string method, Json params, Stop stop) {
   pending_.erase(id);
   if (result) co_return std::move(*result);
   if (closed_) co_return std::unexpected(RpcError{RpcError::kClosed, *closed_});
-  notify(options_.cancel_method, JsonObject{{"requestId", id}});
+  if (method != "initialize") notify(options_.cancel_method, JsonObject{{"requestId", id}});
   co_return std::unexpected(cancelled);
 }
 
@@ -110,6 +111,12 @@ void RpcPeer::receive(Json message) {
         RpcError::kInvalidRequest,
         R"(A message is one object with "jsonrpc": "2.0", a "method" and perhaps an "id".)",
         is_id(id) ? id : Json(), json_text(message));
+  }
+  if (!id.is_null() && requests_.size() >= kMostRequests) {
+    return send(
+        {{"id", id},
+         {"error", RpcError{RpcError::kFailed, "Too many requests are open. Wait for some answers."}
+                       .json()}});
   }
   if (!id.is_null()) {
     const auto entry = requests_.emplace(json_text(id), std::make_shared<StopSource>());

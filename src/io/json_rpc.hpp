@@ -20,6 +20,7 @@ struct RpcError {
   static constexpr int kInvalidParams = -32'602;
   static constexpr int kFailed = -32'603;
   static constexpr int kCancelled = -32'800;
+  static constexpr int kNotFound = -32'002;
   /// Never sent: the conversation ended before the answer came.
   static constexpr int kClosed = -32'099;
 

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <memory>
 
+#include <charconv>
 #include "async/offload.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
@@ -60,6 +61,20 @@ std::string percent_encoded(std::string_view text) {
     encoded += is_plain ? std::string(1, each) : formatted("%{:02X}", byte);
   }
   return encoded;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const auto digits = text.substr(1, 2);
+    const bool is_escape =
+        text.front() == '%' && digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    plain += is_escape ? static_cast<char>(byte) : text.front();
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return plain;
 }
 
 }  // namespace rein

@@ -29,5 +29,6 @@ struct Url {
 
 /// For a value in a query or a form.
 std::string percent_encoded(std::string_view text);
+std::string percent_decoded(std::string_view text);
 
 }  // namespace rein

@@ -95,6 +95,13 @@ class Scope : public std::enable_shared_from_this<Scope> {
     return provided ? static_cast<Service*>(provided->service) : nullptr;
   }
 
+  /// The same for a call that may wait: its provider stays until the lease ends.
+  template <class Service>
+  Leased<Service> borrow() const {
+    const auto* provided = provider_of(Service::kService);
+    return provided ? provided->owner->lease(static_cast<Service*>(provided->service)) : nullptr;
+  }
+
   /// Listeners are called by phase, then outer level first, then by rank.
   template <class Event>
   void on(const Event& event, Event::Listener listener, Phase phase = Phase::normal) {

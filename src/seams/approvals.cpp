@@ -32,11 +32,13 @@ std::string change_in(const Json& arguments) {
 ApprovalAsked question_about(const ToolCall& call, Right right, std::string reason) {
   const auto& arguments = call.arguments;
   ApprovalAsked question{.right = right, .reason = std::move(reason)};
-  if (const auto command = text_of(member(arguments, "command")); !command.empty()) {
+  // What a server's parameters mean is not known, so the question shows them all.
+  const bool is_own = !call.name.starts_with("mcp__");
+  if (const auto command = text_of(member(arguments, "command")); is_own && !command.empty()) {
     const auto folder = text_of(member(arguments, "workdir"));
     question.target = formatted("{}{}: {}", call.name,
                                 folder.empty() ? "" : " in " + json_text(Json(folder)), command);
-  } else if (const auto path = text_of(member(arguments, "file_path")); !path.empty()) {
+  } else if (const auto path = text_of(member(arguments, "file_path")); is_own && !path.empty()) {
     question.target = formatted("{}: {}", call.name, real_path(call.absolute(path)));
     question.detail = change_in(arguments);
     if (from_json<bool>(member(arguments, "replace_all")).value_or(false))

@@ -1,6 +1,7 @@
 // The seam for keys and tokens.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,11 @@ class Credentials {
   /// Without one, it takes that back.
   virtual void lend(const std::string& name, std::optional<std::string> value) = 0;
   virtual Result<> store(const std::string& name, const std::string& value) = 0;
+  /// Reads the store again, which another rein may have changed, and makes these changes to it,
+  /// all off the loop thread. A name with no value is removed.
+  virtual Task<Result<>> update(std::map<std::string, std::optional<std::string>> changes) = 0;
+  /// From now on the value counts as a secret.
+  virtual void conceal(std::string value) = 0;
 
   /// Every value that must not reach the model or the log, longest first.
   virtual std::vector<std::string> secrets() = 0;

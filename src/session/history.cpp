@@ -199,4 +199,23 @@ Task<Result<std::string>> fork_session(SessionStore& store, Fork fork) {
       .transform([&] { return header.id; });
 }
 
+Task<Result<>> remove_session(SessionStore& store, std::string id) {
+  const auto claim = co_await store.claim(id);
+  const auto children =
+      claim ? co_await store.list({.cwd = SessionHeader::subagents_of(id)}) : fail(claim.error());
+  if (!children) co_return fail(children.error());
+  for (const auto& child : *children) {
+    if (const auto removed = co_await remove_session(store, child.id); !removed) co_return removed;
+  }
+  co_return co_await (*claim)->remove();
+}
+
+Task<Result<std::unique_ptr<LogReader>>> open_near(SessionStore& store, std::string id, Seq seq) {
+  auto reader = co_await store.open(id);
+  if (!reader || seq == 0) co_return reader;
+  const auto checkpoint = co_await (*reader)->skip_to_checkpoint();
+  co_return checkpoint && checkpoint->next_seq() > seq ? co_await store.open(id)
+                                                       : std::move(reader);
+}
+
 }  // namespace rein

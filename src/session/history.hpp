@@ -35,6 +35,12 @@ struct LoadedSession {
 /// From the checkpoint on, if there is one.
 Task<Result<LoadedSession>> load_session(SessionStore& store, std::string id);
 
+/// A reader that is at the checkpoint if that is not past event `seq`, and else at the start.
+Task<Result<std::unique_ptr<LogReader>>> open_near(SessionStore& store, std::string id, Seq seq);
+
+/// With its subagents.
+Task<Result<>> remove_session(SessionStore& store, std::string id);
+
 /// A stored session that only this process may now write.
 struct ClaimedSession : LoadedSession {
   std::unique_ptr<LogClaim> claim;

@@ -27,6 +27,7 @@ constexpr const char* kFakes = R"(
 - {id: instructions, disabled: true}
 - {id: skills, disabled: true}
 - {id: hooks, disabled: true}
+- {id: mcp, disabled: true}
 - {id: llm-deepseek, config: {baseUrl: "http://scripted.invalid"}}
 )";
 

@@ -9,18 +9,6 @@
 namespace rein {
 namespace {
 
-/// With its subagents.
-Task<Result<>> remove_session(SessionStore& store, std::string id) {
-  const auto claim = co_await store.claim(id);
-  const auto children =
-      claim ? co_await store.list({.cwd = SessionHeader::subagents_of(id)}) : fail(claim.error());
-  if (!children) co_return fail(children.error());
-  for (const auto& child : *children) {
-    if (const auto removed = co_await remove_session(store, child.id); !removed) co_return removed;
-  }
-  co_return co_await (*claim)->remove();
-}
-
 /// Nothing stops a deletion for want of a reader.
 Task<> say_deleted(const Invoked& invoked, std::string id, bool is_real) {
   std::ignore = co_await invoked.print(

@@ -26,8 +26,19 @@ Result<> apply(Scope& scope, const Config& config, Prompt& prompt) {
   });
 }
 
+struct Section {
+  std::string text;
+
+  static void describe(Fields<Section>& fields) { fields.required("text", &Section::text); }
+};
+
+Result<> add_section(Scope& scope, const Section& section, Prompt& prompt) {
+  return prompt.add(scope, scope.name(), {.order = kAfterAllOthers + 1, .text = section.text});
+}
+
 }  // namespace
 
+Plugin prompt_section_plugin() { return make_plugin("prompt-section", &add_section); }
 Plugin system_prompt_plugin() { return make_plugin("system-prompt", &apply); }
 
 }  // namespace rein

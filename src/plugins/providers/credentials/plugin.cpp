@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <set>
 
+#include "async/offload.hpp"
 #include "base/environment.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -55,6 +56,24 @@ Result<JsonObject> load(const fs::path& file) {
               file.string());
 }
 
+using Changes = std::map<std::string, std::optional<std::string>>;
+
+/// Returns all that is then stored.
+Result<JsonObject> change(const fs::path& file, const Changes& changes) {
+  const auto lock = lock_folder(file.parent_path());
+  auto values = load(file);
+  if (!values || changes.empty()) return values;
+  for (const auto& [name, value] : changes) {
+    values->erase(name);
+    if (value) (*values)[name] = *value;
+  }
+  const auto written =
+      write_private_file(file, json_text(JsonObject{{"version", 1}, {"values", *values}}) + '\n');
+  if (written) return values;
+  return fail("STORAGE", "{} could not be written: {}.", file.string(),
+              errno_text(written.error()));
+}
+
 class FileCredentials final : public Credentials {
  public:
   FileCredentials(Scope& scope, Config config, fs::path file, JsonObject stored)
@@ -85,18 +104,15 @@ class FileCredentials final : public Credentials {
   }
 
   Result<> store(const std::string& name, const std::string& value) override {
-    const auto lock = lock_folder(file_.parent_path());
-    auto values = load(file_);
-    if (!values) return fail(values.error());
-    (*values)[name] = value;
-    const auto written = write_private_file(
-        file_, json_text(JsonObject{{"version", 1}, {"values", *values}}) + '\n');
-    if (!written)
-      return fail("STORAGE", "{} could not be written: {}.", file_.string(),
-                  errno_text(written.error()));
-    stored_ = std::move(*values);
-    secrets_.reset();
-    return {};
+    return adopt(change(file_, {{name, value}}));
+  }
+
+  Task<Result<>> update(Changes changes) override {
+    co_return adopt(co_await offload([&] { return change(file_, changes); }));
+  }
+
+  void conceal(std::string value) override {
+    if (concealed_.insert(std::move(value)).second) secrets_.reset();
   }
 
   std::vector<std::string> secrets() override {
@@ -113,8 +129,15 @@ class FileCredentials final : public Credentials {
   }
 
  private:
+  Result<> adopt(Result<JsonObject> stored) {
+    if (!stored) return fail(stored.error());
+    stored_ = std::move(*stored);
+    secrets_.reset();
+    return {};
+  }
+
   std::set<std::string> known_values() const {
-    std::set<std::string> values;
+    auto values = concealed_;
     for (const auto& entry : stored_) values.emplace(text_of(entry.value()));
     for (const auto& name : asked_for_) values.insert(environment_variable(name).value_or(""));
     std::erase_if(values, [](const std::string& value) { return value.size() < kShortestKnown; });
@@ -125,6 +148,7 @@ class FileCredentials final : public Credentials {
   fs::path file_;
   JsonObject stored_;
   std::set<std::string> asked_for_;
+  std::set<std::string> concealed_;
   std::optional<std::vector<std::string>> secrets_;
 };
 

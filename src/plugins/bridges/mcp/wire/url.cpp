@@ -10,21 +10,7 @@
 namespace rein::mcp {
 namespace {
 
-std::string percent_decoded(std::string_view text) {
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto digits = text.substr(i + 1, 2);
-    unsigned char byte = 0;
-    if (text[i] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
-      result += static_cast<char>(byte);
-      i += 2;
-    } else {
-      result += text[i] == '+' ? ' ' : text[i];
-    }
-  }
-  return result;
-}
+std::string form_decoded(std::string_view text) { return percent_decoded(replaced(text, "+", " ")); }
 
 /// Takes from the start of `text` all before the first of `ends`.
 std::string_view take_until(std::string_view& text, std::string_view ends) {
@@ -79,16 +65,6 @@ bool Url::is_loopback() const {
                                  host.find_first_not_of("0123456789.") == std::string_view::npos);
 }
 
-std::string percent_encoded(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool is_plain = std::isalnum(byte) || std::string_view("-._~").contains(c);
-    result += is_plain ? std::string(1, c) : formatted("%{:02X}", byte);
-  }
-  return result;
-}
-
 std::string form_text(const Form& form) {
   std::vector<std::string> fields;
   for (const auto& [name, value] : form) {
@@ -100,8 +76,8 @@ std::string form_text(const Form& form) {
 Form parse_form(std::string_view text) {
   Form form;
   for (auto field : split(text, '&')) {
-    auto name = percent_decoded(take_until(field, "="));
-    form.try_emplace(std::move(name), percent_decoded(field.substr(field.empty() ? 0 : 1)));
+    auto name = form_decoded(take_until(field, "="));
+    form.try_emplace(std::move(name), form_decoded(field.substr(field.empty() ? 0 : 1)));
   }
   return form;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "io/url.hpp"
 
 namespace rein::mcp {
 
@@ -30,7 +31,7 @@ struct Url {
 
 using Form = std::map<std::string, std::string>;
 
-std::string percent_encoded(std::string_view text);
+
 /// Leaves out each field that is empty.
 std::string form_text(const Form& form);
 Form parse_form(std::string_view text);
