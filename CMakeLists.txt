@@ -18,6 +18,7 @@ find_package(LibXml2 2.14 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(BOOST_HEADERS boost/hash2/blake2.hpp REQUIRED)
 find_library(ZSTD NAMES libzstd.a zstd REQUIRED)
+find_library(ZLIB NAMES libz.a z REQUIRED)
 find_library(YAML_CPP NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_library(SQLITE sqlite3 REQUIRED)
 find_library(LIBGIT2 git2 REQUIRED)
@@ -37,7 +38,7 @@ target_include_directories(rein-core SYSTEM PUBLIC ${BOOST_HEADERS} ${CURL_INCLU
 target_compile_definitions(rein-core PUBLIC
   BOOST_JSON_NO_LIB YAML_CPP_STATIC_DEFINE REIN_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(rein-core PRIVATE src/base/precompiled.hpp)
-target_link_libraries(rein-core PUBLIC ${ZSTD} ${YAML_CPP} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(rein-core PUBLIC ${ZSTD} ${ZLIB} ${YAML_CPP} Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(rein-core SYSTEM PRIVATE
   $<TARGET_PROPERTY:CLI11::CLI11,INTERFACE_INCLUDE_DIRECTORIES>)
 set_source_files_properties(src/plugins/tools/web/html.cpp PROPERTIES
