@@ -54,6 +54,7 @@ endif()
 include(cmake/javascript.cmake)
 include(cmake/terminal_ui.cmake)
 include(cmake/runtime.cmake)
+include(cmake/library.cmake)
 
 if(REIN_TESTS)
   include(cmake/tests.cmake)

@@ -7,7 +7,6 @@ foreach(library name IN ZIP_LISTS libraries library_names)
   file(REAL_PATH ${library} library)
   list(APPEND real_libraries ${library})
   file(CREATE_LINK ${library} ${CMAKE_BINARY_DIR}/runtime/${name} SYMBOLIC)
-  install(FILES ${library} DESTINATION runtime RENAME ${name})
 endforeach()
 file(CREATE_LINK ${RIPGREP} ${CMAKE_BINARY_DIR}/runtime/rg SYMBOLIC)
 file(CREATE_LINK ${BUBBLEWRAP} ${CMAKE_BINARY_DIR}/runtime/bwrap SYMBOLIC)
@@ -21,29 +20,43 @@ if(REIN_NO_PSL)
   target_compile_options(no-psl PRIVATE -fno-sanitize=all)
   target_link_options(no-psl PRIVATE -fno-sanitize=all -nostdlib LINKER:-soname,libpsl.so.5)
   add_dependencies(rein no-psl)
-  install(TARGETS no-psl DESTINATION runtime)
 endif()
 
-install(TARGETS rein DESTINATION .)
-install(FILES README.md LICENSE DESTINATION .)
-install(FILES packaging/apparmor-profile DESTINATION runtime)
-# These two look for their libraries in ../lib.
-install(PROGRAMS ${RIPGREP} ${BUBBLEWRAP} DESTINATION runtime)
-install(CODE [[file(CREATE_LINK runtime ${CMAKE_INSTALL_PREFIX}/lib SYMBOLIC)]])
-install(CODE "set(bubblewrap \"${BUBBLEWRAP}\")")
-install(CODE "set(libraries \"${real_libraries}\")")
-install(CODE [[
-  # The toolchain's compiler adds its own library folder, which a user's machine does not have.
-  file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/rein)
-  file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/runtime/libno-psl.so)
-  if(POLICY CMP0207)
-    cmake_policy(SET CMP0207 NEW)
+# Installs FOLDER/runtime, with the libraries that its files and MODULES need. Further arguments go
+# to each install().
+function(install_runtime folder modules)
+  foreach(library name IN ZIP_LISTS real_libraries library_names)
+    install(FILES ${library} DESTINATION ${folder}/runtime RENAME ${name} ${ARGN})
+  endforeach()
+  if(REIN_NO_PSL)
+    install(TARGETS no-psl DESTINATION ${folder}/runtime ${ARGN})
   endif()
-  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${bubblewrap} MODULES $<TARGET_FILE:rein-layout> LIBRARIES ${libraries}
-    RESOLVED_DEPENDENCIES_VAR needed
-    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
-  file(INSTALL ${needed} DESTINATION ${CMAKE_INSTALL_PREFIX}/runtime FOLLOW_SYMLINK_CHAIN)
-]])
+  install(FILES packaging/apparmor-profile DESTINATION ${folder}/runtime ${ARGN})
+  install(PROGRAMS ${RIPGREP} ${BUBBLEWRAP} DESTINATION ${folder}/runtime ${ARGN})
+  install(CODE "
+    set(folder \"\${CMAKE_INSTALL_PREFIX}/${folder}\")
+    set(bubblewrap \"${BUBBLEWRAP}\")
+    set(modules \"${modules}\")
+    set(libraries \"${real_libraries}\")" ${ARGN})
+  install(CODE [[
+    # ripgrep and bubblewrap look for their libraries in ../lib.
+    file(CREATE_LINK runtime "$ENV{DESTDIR}${folder}/lib" SYMBOLIC)
+    file(RPATH_REMOVE FILE "$ENV{DESTDIR}${folder}/runtime/libno-psl.so")
+    if(POLICY CMP0207)
+      cmake_policy(SET CMP0207 NEW)
+    endif()
+    file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${bubblewrap} MODULES ${modules} LIBRARIES ${libraries}
+      RESOLVED_DEPENDENCIES_VAR needed
+      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
+    file(INSTALL ${needed} DESTINATION "${folder}/runtime" FOLLOW_SYMLINK_CHAIN)
+  ]] ${ARGN})
+endfunction()
+
+install(TARGETS rein DESTINATION .)
+# The toolchain's compiler adds its own library folder, which a user's machine does not have.
+install(CODE [[file(RPATH_REMOVE FILE ${CMAKE_INSTALL_PREFIX}/rein)]])
+install(FILES README.md LICENSE DESTINATION .)
+install_runtime(. $<TARGET_FILE:rein-layout>)
 
 install(CODE [[
   set(share ${CMAKE_INSTALL_PREFIX}/share)
