@@ -20,6 +20,7 @@ dependencies:
   - libgit2=1.9
   - libgd=2.3
   - zstd-static=1.5
+  - zlib=1
   - yaml-cpp-static=0.8
   - cli11=2
   - ftxui=6

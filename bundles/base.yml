@@ -40,6 +40,7 @@
     - id: children
     - id: loop-guard
     - id: notify
+    - id: otel
     - id: live-reload
     - id: commands-basic
     - id: commands-model

@@ -17,6 +17,7 @@
 #include "plugins/bridges/external/plugin.hpp"
 #include "plugins/bridges/hooks/plugin.hpp"
 #include "plugins/bridges/mcp/plugin.hpp"
+#include "plugins/bridges/otel/plugin.hpp"
 #include "plugins/commands/basics/plugin.hpp"
 #include "plugins/commands/model/plugin.hpp"
 #include "plugins/commands/sessions/plugin.hpp"
@@ -134,6 +135,7 @@ std::vector<Plugin> built_in_plugins() {
       external_plugin(),
       live_reload_plugin(),
       mcp_plugin(),
+      otel_plugin(),
       // Slash commands.
       basic_commands_plugin(),
       model_commands_plugin(),

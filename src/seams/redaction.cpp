@@ -47,9 +47,14 @@ void hide_secrets(Session& session, Credentials& credentials, std::string& text)
 }
 
 bool hide_secrets(Session& session, const std::vector<std::string>& secrets, std::string& text) {
+  const bool had_any = hide_secrets(secrets, text);
+  if (had_any && !has_hidden_secret(session)) session.append(SecretHidden{});
+  return had_any;
+}
+
+bool hide_secrets(const std::vector<std::string>& secrets, std::string& text) {
   bool had_any = false;
   for (const auto& secret : secrets) had_any |= hide(text, secret);
-  if (had_any && !has_hidden_secret(session)) session.append(SecretHidden{});
   return had_any;
 }
 

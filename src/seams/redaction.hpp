@@ -13,6 +13,8 @@ inline constexpr std::string_view kSecretMark = "[secret hidden by rein]";
 void hide_secrets(Session& session, Credentials& credentials, std::string& text);
 /// The same for many texts, with the secrets at hand. True if it had any.
 bool hide_secrets(Session& session, const std::vector<std::string>& secrets, std::string& text);
+/// The same for text that goes elsewhere, so that no session has to know.
+bool hide_secrets(const std::vector<std::string>& secrets, std::string& text);
 
 /// Whether the model may have seen the mark.
 bool has_hidden_secret(const Session& session);
