@@ -52,9 +52,10 @@ Task<Result<std::vector<Event>>> Subscription::next() {
   }
 }
 
+bool Subscription::is_at_rest() const { return !is_behind() && agent_->status() == Status::idle; }
+
 Task<Result<Subscription::Page>> Subscription::next_page(Stop stop) {
-  const auto is_at_rest = [this] { return !is_behind() && agent_->status() == Status::idle; };
-  while (!closed_ && !is_behind() && (was_at_rest_ || !is_at_rest()) && !stop.requested())
+  while (!closed_ && !is_behind() && !has_come_to_rest() && !stop.requested())
     co_await changed_.wait(stop);
   if (stop.requested()) co_return Page{.is_last = true};
   std::vector<Event> events;

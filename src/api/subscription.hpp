@@ -43,6 +43,8 @@ class Subscription {
   Seq cursor() const { return cursor_; }
   Seq end() const { return agent_->session().next_seq(); }
   bool is_behind() const { return cursor_ < end(); }
+  /// Whether the agent has come to rest, and no page has said so yet.
+  bool has_come_to_rest() const { return !was_at_rest_ && is_at_rest(); }
   bool is_closed() const { return closed_; }
 
   /// Is given a subscription to each subagent that starts.
@@ -51,6 +53,7 @@ class Subscription {
   std::function<void(std::string_view)> on_output;
 
  private:
+  bool is_at_rest() const;
   void hear(const Event& event);
   Task<Result<std::vector<Event>>> read_stored();
 

@@ -36,7 +36,8 @@ void ToolEntry::describe(Fields<ToolEntry>& fields) {
 }
 
 void ToolAnswer::describe(Fields<ToolAnswer>& fields) {
-  fields.optional("content", &ToolAnswer::content, "What the model reads.");
+  fields.optional("content", &ToolAnswer::content,
+                  "What the model reads. By default, the value as JSON.");
   fields.optional("value", &ToolAnswer::value, "What a program in code mode gets.");
 }
 
@@ -60,6 +61,8 @@ Task<Result<ToolOutput>> ForeignTool::run(ToolCall& call) const {
   if (!answer)
     co_return fail("BAD_ANSWER", "The tool has run, but in its answer, {}",
                    answer.error().message());
+  if (answer->content.empty() && !answer->value.is_null())
+    answer->content = json_text(answer->value);
   // A program gets what the declaration has promised it.
   if (entry_.returns.is_null()) answer->value = answer->content.empty() ? Json("") : Json();
   co_return ToolOutput{.content = answer->content.empty() ? "Done." : std::move(answer->content),

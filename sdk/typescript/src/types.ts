@@ -574,7 +574,7 @@ export interface ToolCallParams {
 }
 
 export interface ToolCallResult {
-  /** What the model reads. */
+  /** What the model reads. By default, the value as JSON. */
   content?: string;
   /** What a program in code mode gets. */
   value?: unknown;

@@ -127,7 +127,8 @@ Task<> Feeds::caught_up(std::string session_id, Stop stop) {
     co_await feed->changed.until(
         [&] {
           return !feeds_.contains(feed->id) ||
-                 (feed->root->cursor() >= end && !feed->is_passing_on);
+                 (feed->root->cursor() >= end && !feed->is_passing_on &&
+                  !feed->root->has_come_to_rest());
         },
         stop);
   }

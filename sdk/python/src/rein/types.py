@@ -718,7 +718,7 @@ ToolCallParams = TypedDict(
 ToolCallResult = TypedDict(
     "ToolCallResult",
     {
-        # What the model reads.
+        # What the model reads. By default, the value as JSON.
         "content": NotRequired[str],
         # What a program in code mode gets.
         "value": NotRequired[Any],
