@@ -68,6 +68,23 @@ def test_the_schema_and_the_generated_types_are_those_of_the_executable():
     subprocess.run([sys.executable, generator, REIN, "--check"], check=True)
 
 
+def test_the_manuals_example(t):
+    manual = (ROOT / "docs/protocol.md").read_text().replace("make test", "test -f a")
+    with connected(t, [write("a", "1"), DONE]) as client:
+        for line in manual.splitlines():
+            if line.startswith('{"jsonrpc"'):
+                client.send(**json.loads(line))
+                result = client.result(json.loads(line)["id"])
+    assert result["level"] == "verified"
+
+
+def test_the_flags_of_the_command_hold_for_each_session(t):
+    script = [write("a", "1"), write("b", "1"), DONE]
+    with connected(t, script, "--deny=write(a)", "--max-steps=1") as client:
+        client.run(client.open(options={"deny": ["bash"], "maxSteps": 5}))
+    assert [each.name for each in t.ws.iterdir()] == ["b"]
+
+
 def test_a_task_is_verified_and_its_events_are_the_log(stored):
     t = stored
     with connected(t, [write("a", "1"), DONE]) as client:
@@ -134,12 +151,13 @@ def test_a_bad_request_names_its_cause(t):
 
 def test_no_method_fails_badly_on_parameters_of_the_wrong_kind(t):
     methods = json.loads((ROOT / "sdk/schema.json").read_text())["methods"]
+    stored = t.start()
     with connected(t, []) as client:
         session = client.open()
+        ids = {"session/create": "unused", "session/resume": stored}
         for method, entry in methods.items():
             properties = entry["params"].get("properties", {})
-            names_one = "sessionId" in properties and method != "session/create"
-            params = {"sessionId": session} if names_one else {}
+            params = {"sessionId": ids.get(method, session)} if "sessionId" in properties else {}
             for key, wanted in properties.items():
                 wrong = [7] if wanted.get("type") != "array" else {"a": 1}
                 error = client.error(method, **params | {key: wrong})

@@ -115,6 +115,8 @@ Task<Result<Json>> Hub::open_session(std::string method, JsonObject params, Stop
       co_return fail(kInvalidParams, R"("{}" is not a known name. Use "options".)",
                      std::string_view(key));
   }
+  if (method == ResumeSession::kMethod && text_of(member(params, "sessionId")).empty())
+    co_return fail(kInvalidParams, R"("sessionId" must be the id of a stored session.)");
   auto flags = flags_of(member(params, "options"), invoked_.mounter.options);
   if (!flags) co_return fail(flags.error());
   params.erase("options");

@@ -68,7 +68,7 @@ Task<Result<ExitCode>> serve_stdio(const Invoked& invoked, MakeService make) {
 
 std::unexpected<RpcError> rpc_error(const Error& error) {
   int code = RpcError::kFailed;
-  if (error.code == kInvalidParams) code = RpcError::kInvalidParams;
+  if (error.code == kInvalidParams || error.code == kBadConfig) code = RpcError::kInvalidParams;
   if (error.code == kUnknownMethod) code = RpcError::kUnknownMethod;
   if (error.code == kAborted) code = RpcError::kCancelled;
   if (error.code == kUnknownSession || error.code == kSessionNotFound) code = RpcError::kNotFound;
