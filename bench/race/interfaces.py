@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from harnesses import HARNESSES, enter_loopback_only_network, environment
-from race import Track, tree_peak_mb
+from race import Track
 from rpc_client import RpcClient
 from scripted_model import Exchange, Reply, ScriptedModel, call, say
 
@@ -84,6 +84,13 @@ def step_ms(argv: list[str]) -> float:
     return statistics.median(b.received - a.answered for a, b in pairwise(run.exchanges)) * 1e3
 
 
+def tree_share_mb(pid: int) -> float:
+    """The memory of a process and its descendants, with shared pages counted once."""
+    own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
+    lists = [each.read_text() for each in Path(f"/proc/{pid}/task").glob("*/children")]
+    return own + sum(tree_share_mb(int(child)) for text in lists for child in text.split())
+
+
 def many_sessions() -> None:
     """The model answers none until all have asked. Each then runs a command in its sandbox."""
     all_asking = threading.Barrier(SESSIONS, timeout=120)
@@ -109,13 +116,11 @@ def many_sessions() -> None:
                 client.call("session/prompt", sessionId=each, text="Do the task.")
             results = [client.call("session/wait", sessionId=each) for each in ids]
             seconds = time.perf_counter() - started
-            status = Path(f"/proc/{rein.pid}/status").read_text()
-            own_mb = int(status.split("VmHWM:")[1].split()[0]) / 1024
-            whole_mb = tree_peak_mb(rein.pid)
+            megabytes = tree_share_mb(rein.pid)
             rein.communicate()
     if failed := [each for each in results if each["text"] != "Done."]:
         raise RuntimeError(f"{len(failed)} sessions failed: {failed[0]}")
-    print(f"{SESSIONS} sessions: {seconds:.1f} s, {own_mb:.0f} MB, {whole_mb:.0f} MB with workers")
+    print(f"{SESSIONS} sessions: {seconds:.1f} s, {megabytes:.0f} MB with their sandboxes")
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from harbor.models import trajectories as atif
 from harbor.models.agent.context import AgentContext, ModelUsage
 from pydantic import Field
 
-type Event = dict[str, Any]
+Event = dict[str, Any]
 
 _FOLDER = "/installed-agent/rein"
 _REIN = f"{_FOLDER}/package/rein"
