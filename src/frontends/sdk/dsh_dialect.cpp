@@ -3,12 +3,18 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "frontends/serving/content.hpp"
+#include "session/history.hpp"
 
 namespace rein::sdk {
 namespace {
 
 constexpr std::string_view kGetFolder = "session/working-directory/get";
 constexpr std::string_view kSetFolder = "session/working-directory/set";
+
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(path, error);
+}
 
 }  // namespace
 
@@ -61,48 +67,77 @@ Task<Result<>> DshDialect::ensure_open(std::string id) {
   co_return opened;
 }
 
+/// One that had moved gets its first folder back, unless that is more than the client's own.
+Task<Result<>> DshDialect::resume(std::string id) {
+  if (hub_.is_open(id)) co_return {};
+  JsonObject params{{"sessionId", id}, {"model", member(opening_.value(), "model")}};
+  const auto stored = co_await load_session(*hub_.own_scope().find<SessionStore>(), id);
+  if (!stored) co_return fail(stored.error());
+  const auto& origin = stored->header.cwd;
+  const auto& folder = stored->state.cwd();
+  if (const auto own = text_of(member(opening_.value(), "cwd"));
+      folder != origin && stored->header.imported_from.empty() && own.starts_with('/') &&
+      is_within(folder, origin) && is_within(real_path(origin), real_path(own))) {
+    origins_[id] = origin;
+    params["cwd"] = is_folder(folder) ? folder : origin;
+    params["options"] = JsonObject{{"addDir", origin}};
+  }
+  co_return co_await open(ResumeSession::kMethod, std::move(params));
+}
+
 Task<Result<Json>> DshDialect::prompt(std::string id, Json blocks, Stop stop) {
   const auto message = prompt_of(id, blocks);
   const auto opened = message ? co_await ensure_open(id) : fail(message.error());
+  if (opened && origins_.contains(id)) std::ignore = co_await move(id, ".");
   co_return opened
       ? co_await hub_.call(std::string(SendPrompt::kMethod), to_json(*message), std::move(stop))
       : fail(opened.error());
 }
 
 /// A session is tied to its folder, so it is opened again in the new one, with the first still
-/// writable. That keeps its rights only within the first.
+/// writable. That keeps its rights only within the first. "." stays, unless that folder is gone.
 Task<Result<Json>> DshDialect::move(std::string id, std::string path) {
   const auto status = co_await hub_.call(GetStatus{id});
   if (!status) co_return fail(status.error());
-  const auto folder = real_path(std::filesystem::path(status->cwd) / path);
+  const auto origin = origins_.contains(id) ? origins_.at(id) : status->cwd;
+  const std::string folder = path == "." && !is_folder(status->cwd)
+                                 ? origin
+                                 : real_path(std::filesystem::path(status->cwd) / path);
   if (folder == status->cwd) co_return JsonObject{{"cwd", folder}};
-  const auto origin = origins_.try_emplace(id, status->cwd).first->second;
-  if (std::error_code error;
-      !is_within(folder, origin) || !std::filesystem::is_directory(folder, error))
+  if (!is_within(folder, origin) || !is_folder(folder))
     co_return fail(kInvalidParams, "A session can move only to a folder in {}, where it began.",
                    origin);
   if (status->is_running)
     co_return fail(kBadConfig, "The agent is working. Move it when it is idle.");
-  const auto closed = co_await hub_.call(CloseSession{id});
-  if (!closed) co_return fail(closed.error());
+  origins_[id] = origin;
   const JsonObject params{{"sessionId", id},
                           {"cwd", folder},
                           {"model", to_json(status->model)},
                           {"options", JsonObject{{"addDir", origin}}}};
-  const auto opened = co_await open(
+  const auto opened = co_await reopen(
       status->next_seq == 0 ? CreateSession::kMethod : ResumeSession::kMethod, params);
   co_return opened.transform([&] { return Json(JsonObject{{"cwd", folder}}); });
+}
+
+/// A prompt that comes meanwhile waits, and does not take the session for a new one.
+Task<Result<>> DshDialect::reopen(std::string_view method, JsonObject params) {
+  const std::string id(text_of(params["sessionId"]));
+  being_opened_.insert(id);
+  const auto closed = co_await hub_.call(CloseSession{id});
+  Result<> opened;
+  if (closed) opened = co_await open(method, std::move(params));
+  being_opened_.erase(id);
+  opened_.notify();
+  if (!closed) co_return fail(closed.error());
+  co_return opened;
 }
 
 Task<Result<Json>> DshDialect::call(std::string method, Json params, Stop stop) {
   const std::string id(text_of(member(params, "sessionId")));
   if (method == SendPrompt::kMethod)
     co_return co_await prompt(id, member(params, "contentBlocks"), std::move(stop));
-  if (method == ResumeSession::kMethod) {
-    const JsonObject resume{{"sessionId", id}, {"model", member(opening_.value(), "model")}};
-    co_return (hub_.is_open(id) ? Result<>() : co_await open(ResumeSession::kMethod, resume))
-        .transform([] { return Json(JsonObject()); });
-  }
+  if (method == ResumeSession::kMethod)
+    co_return (co_await resume(id)).transform([] { return Json(JsonObject()); });
   if (const auto opened = co_await ensure_open(id); !opened) co_return fail(opened.error());
   co_return co_await move(
       id, method == kSetFolder ? std::string(text_of(member(params, "path"))) : ".");

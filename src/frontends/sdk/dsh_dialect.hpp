@@ -19,8 +19,10 @@ class DshDialect {
  private:
   Task<Result<>> open(std::string_view method, JsonObject params);
   Task<Result<>> ensure_open(std::string id);
+  Task<Result<>> resume(std::string id);
   Task<Result<Json>> prompt(std::string id, Json blocks, Stop stop);
   Task<Result<Json>> move(std::string id, std::string path);
+  Task<Result<>> reopen(std::string_view method, JsonObject params);
 
   Hub& hub_;
   Feeds& feeds_;
