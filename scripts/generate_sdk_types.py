@@ -129,7 +129,8 @@ def python_lines(schema: Schema) -> Iterator[str]:
             kind = each.type if each.is_required else f"NotRequired[{each.type}]"
             yield f'        "{each.name}": {kind},'
         yield "    },\n)"
-    yield '\n\nclass OptionArguments(TypedDict, total=False):\n    """Options, as keyword arguments."""\n'
+    yield "\n\nclass OptionArguments(TypedDict, total=False):"
+    yield '    """Options, as keyword arguments."""\n'
     for each in types.shapes["Options"]:
         kind = "str | list[str]" if each.type == "list[str]" else each.type
         yield f"    {snake(each.name)}: {kind}"

@@ -37,7 +37,7 @@ export class Connection {
   #waiting = new Map<number, (reply: Message) => void>();
   #answering = new Map<number, AbortController>();
   #lastId = 0;
-  #gone?: string;
+  #gone?: ReinError;
 
   constructor(launch: Launch, private runTool: (call: ToolCallParams, signal: AbortSignal) => Promise<ToolCallResult>) {
     const executable = launch.executable ?? process.env.REIN_EXECUTABLE ?? "rein";
@@ -49,20 +49,22 @@ export class Connection {
       const lines = text.split("\n");
       lines[0] = unread + lines[0];
       unread = lines.pop() ?? "";
-      for (const line of lines) this.#take(JSON.parse(line) as Message);
+      // A script that wraps rein may print lines of its own.
+      for (const line of lines) if (line.startsWith("{")) this.#take(JSON.parse(line) as Message);
     });
-    this.exited = new Promise<string>((resolve) => {
-      this.#child.on("error", (error) => resolve(`${error.message}. Put rein on PATH, or name it in REIN_EXECUTABLE.`));
-      this.#child.on("close", (code, signal) => resolve(`rein has exited with ${code ?? signal}. Any cause is on stderr.`));
-    }).then((message) => {
-      this.#gone = message;
-      for (const settle of this.#waiting.values()) settle({ error: { message, data: { code: "CLOSED" } } });
+    this.exited = new Promise<ReinError>((resolve) => {
+      this.#child.on("error", (error) => resolve(new ReinError(`${error.message}. Put rein on PATH, or name it in REIN_EXECUTABLE.`, "NOT_INSTALLED")));
+      this.#child.on("close", (code, signal) => resolve(new ReinError(`rein has exited with ${code ?? signal}. Any cause is on stderr.`, "CLOSED")));
+    }).then((gone) => {
+      this.#gone = gone;
+      for (const controller of this.#answering.values()) controller.abort();
+      for (const settle of this.#waiting.values()) settle({ error: { message: gone.message, data: { code: gone.code } } });
     });
   }
 
   call<M extends keyof Methods>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]> {
     return new Promise((resolve, reject) => {
-      if (this.#gone) throw new ReinError(this.#gone, "CLOSED");
+      if (this.#gone) throw new ReinError(this.#gone.message, this.#gone.code);
       const id = ++this.#lastId;
       this.#send({ id, method, params });
       this.#waiting.set(id, ({ result, error }) => {

@@ -35,6 +35,8 @@ export interface SessionOptions extends types.Options {
 }
 
 export class Session {
+  #closing?: Promise<void>;
+
   constructor(private api: Connection, readonly id: string, readonly notes: string[]) {}
 
   async run(task: string): Promise<types.RunResult> {
@@ -60,8 +62,16 @@ export class Session {
     await this.api.call("session/cancel", { sessionId: this.id });
   }
 
-  async close(): Promise<void> {
-    await this.api.call("session/close", { sessionId: this.id });
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    try {
+      await this.api.call("session/close", { sessionId: this.id });
+    } catch (error) {
+      if (!(error instanceof ReinError && ["UNKNOWN_SESSION", "CLOSED"].includes(error.code))) throw error;
+    }
   }
 }
 
@@ -134,7 +144,8 @@ export class Rein {
       if (notice.method !== "session.event") return;
       const { event } = notice.params;
       if (event.type === "approval/asked" && onApproval) void decide(event.data as unknown as Question);
-      onEvent?.(event);
+      // What it throws must not lose the messages that were read with this one.
+      if (onEvent) process.nextTick(onEvent, event);
     };
     this.api.listeners.add(listener);
     await this.api.call("session/subscribe", { sessionId, from, chunks: !!onEvent, subagents: false });

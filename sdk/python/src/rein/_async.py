@@ -61,6 +61,7 @@ class AsyncSession:
         self.notes = info.get("notes", [])
         self.tools = {each.entry["name"]: each for each in given.get("tools", ())}
         self._api = api
+        self._is_closed = False
         self._approvals: asyncio.Task[None] | None = None
         if ask := given.get("on_approval"):
             self._approvals = asyncio.create_task(self._approve(ask, info["nextSeq"]))
@@ -125,20 +126,30 @@ class AsyncSession:
     async def close(self) -> None:
         if self._approvals:
             self._approvals.cancel()
+        # By now its id may be that of a session that was resumed.
+        if self._is_closed:
+            return
+        self._is_closed = True
         try:
             await self._api.session_close({"sessionId": self.id})
         except ReinError as error:
             if error.code not in ("UNKNOWN_SESSION", "CLOSED"):
                 raise
+        finally:
+            self.tools.clear()
 
     async def _work(self, method: str, params: Json, on_event: OnEvent) -> types.RunResult:
         start = (await self.status())["nextSeq"] if on_event else 0
-        await self._api.call(method, {"sessionId": self.id, **params})
+        has_begun = False
         try:
+            await self._api.call(method, {"sessionId": self.id, **params})
+            has_begun = True
             return await (self._watch(start, on_event) if on_event else self.wait())
-        except BaseException:
-            with contextlib.suppress(ReinError):
-                await self.cancel()
+        except BaseException as error:
+            # A refusal leaves alone what was running before.
+            if has_begun or not isinstance(error, Exception):
+                with contextlib.suppress(ReinError):
+                    await self.cancel()
             raise
 
     async def _watch(self, start: int, on_event: Callable[..., object]) -> types.RunResult:
@@ -164,6 +175,7 @@ class AsyncSession:
         finally:
             passing.cancel()
             waiting.cancel()
+            await asyncio.gather(passing, waiting, return_exceptions=True)
 
     async def _approve(self, ask: Callable[[Question], Any], start: int) -> None:
         with contextlib.suppress(ReinError):

@@ -39,6 +39,7 @@ class Connection(Methods):
         self._answering: dict[int, asyncio.Task[None]] = {}
         self._feeds: dict[int, asyncio.Queue[Json]] = {}
         self._left: set[int] = set()
+        self._fault = ""
         self._reader = asyncio.create_task(self._read())
 
     @classmethod
@@ -110,17 +111,19 @@ class Connection(Methods):
             stdin.write(line)
 
     def _gone(self) -> ReinError:
-        code = self._process.returncode
-        return ReinError(f"rein has exited with {code}. Any cause is on stderr.", "CLOSED")
+        exited = f"rein has exited with {self._process.returncode}. Any cause is on stderr."
+        return ReinError(self._fault or exited, "CLOSED")
 
     def _end(self, queue: asyncio.Queue[Json]) -> None:
         queue.put_nowait({"method": "session.closed", "params": {"error": str(self._gone())}})
 
     async def _read(self) -> None:
-        assert self._process.stdout
-        async for line in self._process.stdout:
-            if line.endswith(b"\n"):
-                self._take(json.loads(line))
+        try:
+            await self._read_lines()
+        except Exception as error:
+            self._fault = f"What rein sent could not be read: {error!r}"
+            with contextlib.suppress(ProcessLookupError):
+                self._process.kill()
         await self._process.wait()
         for reply in self._waiting.values():
             if not reply.done():
@@ -129,6 +132,13 @@ class Connection(Methods):
             self._end(queue)
         for task in self._answering.values():
             task.cancel()
+
+    async def _read_lines(self) -> None:
+        assert self._process.stdout
+        async for line in self._process.stdout:
+            # A script that wraps rein may print lines of its own.
+            if line.startswith(b"{") and line.endswith(b"\n"):
+                self._take(json.loads(line))
 
     def _take(self, message: Json) -> None:
         number, params = message.get("id", 0), message.get("params", {})

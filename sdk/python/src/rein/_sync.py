@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from . import types
 from ._async import AsyncRein, AsyncSession, OnEvent, SessionArguments
+from ._connection import ReinError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -19,6 +20,9 @@ class _Blocking:
     _loop: asyncio.AbstractEventLoop
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        if self._loop.is_closed():
+            work.close()
+            raise ReinError("This Rein has been closed.", "CLOSED")
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()
@@ -58,7 +62,10 @@ class Session(_Blocking):
     verify = _blocking(AsyncSession.verify)
     command = _blocking(AsyncSession.command)
     status = _blocking(AsyncSession.status)
-    close = _blocking(AsyncSession.close)
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._wait(self._inner.close())
 
     def events(self, start: int = 0, chunks: bool = True) -> Iterator[types.Event]:
         """Its log from the event `start` on, and then each new event until it is closed."""

@@ -1,9 +1,13 @@
 """Functions as tools."""
 
 import asyncio
+import contextlib
+import contextvars
 import dataclasses
+import functools
 import inspect
 import json
+import threading
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
@@ -59,12 +63,38 @@ def _as_json(value: object) -> object:
     return list(value) if isinstance(value, set | frozenset) else str(value)
 
 
+async def _on_a_thread(work: Callable[[], Any]) -> Any:
+    """Unlike `asyncio.to_thread`, it waits for no free worker and does not hold up an exit."""
+    loop, ended = asyncio.get_running_loop(), asyncio.Event()
+    result: Any = None
+    failure: BaseException | None = None
+
+    def run() -> None:
+        nonlocal result, failure
+        try:
+            result = work()
+        except BaseException as error:
+            failure = error
+        # The loop may be closed by now.
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(ended.set)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    await ended.wait()
+    if failure is not None:
+        raise failure
+    return result
+
+
 async def invoke(function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
     """One that is not async runs on a thread, so that it holds up no other session."""
-    if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
-    result = await asyncio.to_thread(function, *args, **kwargs)
-    return await result if inspect.isawaitable(result) else result
+    work = functools.partial(function, *args, **kwargs)
+    try:
+        result = work() if inspect.iscoroutinefunction(function) else await _on_a_thread(work)
+        return await result if inspect.isawaitable(result) else result
+    except SystemExit as error:
+        # It would end the loop, and with that each session.
+        raise RuntimeError(f"It raised {error!r}.") from error
 
 
 class Tool(Generic[P, R]):
