@@ -13,6 +13,7 @@ from kit import (
     DONE,
     ROOT,
     bash,
+    by_prompt,
     edit,
     finish,
     holds_lock,
@@ -214,7 +215,7 @@ def test_the_validation_can_fail():
 
 def test_text_reasoning_plans_and_usage_are_streamed(t):
     todos = [{"content": "Look", "status": "in_progress"}, {"content": "Mend", "status": "pending"}]
-    script = [call("todo_write", todos=todos), write("new", "text"), bash("echo oops; exit 3")]
+    script = [call("todo_write", todos=todos), write("new", "text"), bash(r"printf 'oops\377'; exit 3")]
     with editing(t, [*script, Reply(text=["Do", "ne."], reasoning="Hm.")]) as editor:
         assert editor.prompt() == "end_turn"
         updates = editor.updates
@@ -284,6 +285,38 @@ def test_a_cancel_reaches_a_question_a_reply_and_a_command(t):
     assert not is_locked(t.ws / "lock") and not (t.home / "outside").exists()
 
 
+def test_a_cancel_on_the_heels_of_its_prompt_is_not_lost(t):
+    with editing(t, lambda *_: raw(hold_s=60)) as editor:
+        params = {"sessionId": editor.session, "prompt": [{"type": "text", "text": "Go."}]}
+        for number in "abc":
+            both = [{"id": number, "method": "session/prompt"}, {"method": "session/cancel"}]
+            both = [each | {"jsonrpc": "2.0", "params": params} for each in both]
+            editor.sent += both
+            editor.write("\n".join(map(json.dumps, both)).encode())
+            assert editor.reply(number)["result"] == {"stopReason": "cancelled"}
+
+
+def test_a_subagents_question_reaches_the_editor(t):
+    root = [call("subagent", description="Part", prompt="part"), say("Done.")]
+    script = by_prompt(root, part=[write("a", "new text"), say("Written.")])
+    with editing(t, script, "--ask=write") as editor:
+        editor.answers = [pick("once")]
+        assert editor.prompt() == "end_turn"
+    assert (t.ws / "a").exists() and words_in(editor.updates) == "Done."
+    assert "From: part" in json.dumps(editor.asked) and "new text" in json.dumps(editor.asked)
+
+
+def test_calls_stay_apart_when_the_provider_repeats_an_id(t):
+    def same_id(command):
+        function = {"name": "bash", "arguments": json.dumps({"command": command})}
+        calls = [{"index": 0, "id": "call_0", "type": "function", "function": function}]
+        return raw(chat_chunk({"tool_calls": calls}), finish("tool_calls"), DONE)
+
+    with editing(t, [same_id("true"), same_id("false"), say("Done.")]) as editor:
+        editor.prompt()
+    assert [each["status"] for each in calls_in(editor.updates)] == ["completed", "failed"]
+
+
 def test_modes_hold_the_agent_back(t):
     script = [write("a", ""), say("No."), write("b", ""), call("exit_plan_mode", plan="Write c.")]
     with editing(t, [*script, write("c", ""), say("Done.")]) as editor:
@@ -326,18 +359,18 @@ def test_the_model_and_its_effort_are_options(t):
 
 
 def test_slash_commands(t):
-    t.write(".rein/commands/greet.md", "Greet $ARGUMENTS.", t.home)
+    t.write(".agents/skills/greet/SKILL.md", "---\ndescription: Greets.\n---\nBow low.")
     with editing(t, [say("Hello."), write("a", ""), say("Done.")]) as editor:
         assert not editor.updates
         editor.until(lambda: of_kind(editor.updates, "available_commands_update"))
         [offer] = of_kind(editor.updates, "available_commands_update")
         names = {each["name"] for each in offer["availableCommands"]}
-        assert {"greet", "compact", "undo"} <= names and "exit" not in names
-        for text in ("/greet Ann", "/new", "/verify test -e a", "Make a."):
+        assert {"skill greet", "compact", "undo"} <= names and "exit" not in names
+        for text in ("/skill greet Ann", "/new", "/verify test -e a", "Make a."):
             assert editor.prompt(text) == "end_turn"
         assert (t.ws / "a").exists()
         editor.prompt("/undo")
-    assert not (t.ws / "a").exists() and "Greet Ann." in editor.outcome.prompts[0]
+    assert not (t.ws / "a").exists() and b"Bow low." in editor.outcome.steps[0].body
     assert "editor's own controls" in words_in(editor.updates)
     assert ("Check: test -e a", "completed") in [
         (each["title"], each["status"]) for each in calls_in(editor.updates)
@@ -404,7 +437,7 @@ def test_the_agents_questions(t, has_forms):
 
 
 def test_images_and_resources_reach_the_model(t):
-    image = base64.b64encode(png([[(255, 0, 0)]])).decode()
+    image = base64.b64encode(png([b"\xff\0\0"])).decode()
     blocks = [{"type": "image", "mimeType": "image/png", "data": image}]
     blocks += [{"type": "resource_link", "name": "a b", "uri": "file:///p/a%20b"}]
     blocks += [{"type": "resource", "resource": {"uri": "file:///p/c", "text": "unsaved words"}}]
@@ -435,7 +468,8 @@ def test_a_turn_that_fails_or_is_stopped_says_so(t):
     with editing(t, script) as editor:
         error = editor.reply(editor.begin_prompt())["error"]
         assert error["code"] == -32603 and "Out of cheese" in error["message"]
-        assert "Bad key" in editor.reply(editor.begin_prompt())["error"]["message"]
+        error = editor.reply(editor.begin_prompt())["error"]
+        assert error["code"] == -32000 and "Bad key" in error["message"]
         assert editor.prompt() == "end_turn"
     with editing(t, [bash("true")], "--max-steps=1") as editor:
         assert editor.prompt() == "max_turn_requests"

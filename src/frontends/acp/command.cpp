@@ -64,7 +64,7 @@ class Agent final : public Service {
     if (found == kMethods.end()) co_return unknown_method(method);
     auto reply = co_await (this->*found->second)(params, std::move(stop));
     if (reply) co_return std::move(*reply);
-    co_return reply.error().code == kNoModel
+    co_return reply.error().code == kNoModel || reply.error().code == kBadKey
         ? std::unexpected(RpcError::of(reply.error(), kAuthRequired))
         : rpc_error(reply.error());
   }
@@ -101,8 +101,7 @@ class Agent final : public Service {
                                  {"description", "First run: rein login PROVIDER"}});
     const auto known = (co_await hub_.call(ListProviders{})).value_or(ModelList());
     for (const auto& each : known.providers) {
-      if (!each.default_model.empty())
-        models_.push_back(CallConfig{each.provider, each.default_model}.name());
+      if (!each.default_model.empty()) offer({each.provider, each.default_model});
       if (each.key_name.empty() || member(member(client, "auth"), "terminal") != true) continue;
       ways.emplace_back(JsonObject{{"type", "terminal"},
                                    {"id", each.provider},
@@ -189,22 +188,22 @@ class Agent final : public Service {
     tasks_.spawn(keeping(session, session->follow()));
     co_await session->caught_up();
     tasks_.spawn(keeping(session, session->introduce(info->notes)));
-    if (asked_providers_.insert(status->model.provider).second)
-      tasks_.spawn(find_models(status->model.provider));
+    tasks_.spawn(find_models(status->model.provider));
     auto reply = session->settings();
-    if (member(params, "sessionId").is_null()) reply["sessionId"] = id;
+    if (method == CreateSession::kMethod) reply["sessionId"] = id;
     co_return reply;
   }
 
-  /// Only the provider in use is asked, and nothing waits for it.
+  void offer(const CallConfig& model) {
+    if (!std::ranges::contains(models_, model.name())) models_.push_back(model.name());
+  }
+
+  /// Only a provider that is in use is asked, once, and nothing waits for it.
   Task<> find_models(std::string provider) {
+    if (!asked_providers_.insert(provider).second) co_return;
     const auto found = (co_await hub_.call(ListModels{provider}, leaving_)).value_or(ModelList());
     for (const auto& each : found.providers) {
-      for (const auto& model : each.models) {
-        if (const auto name = CallConfig{provider, model.model}.name();
-            !std::ranges::contains(models_, name))
-          models_.push_back(name);
-      }
+      for (const auto& model : each.models) offer({provider, model.model});
     }
     for (const auto& session : std::vector(std::from_range, std::views::values(sessions_)))
       co_await session->tell_settings();
@@ -214,6 +213,8 @@ class Agent final : public Service {
     const auto& cursor = member(params, "cursor");
     const auto offset = cursor.is_null() ? 0 : from_json<std::size_t>(cursor);
     if (!offset) co_return fail(kInvalidParams, "That cursor is not one that session/list gave.");
+    if (const auto& cwd = member(params, "cwd"); !cwd.is_null() && !text_of(cwd).starts_with('/'))
+      co_return fail(kInvalidParams, "cwd must be an absolute path.");
     const auto found = co_await hub_.call(
         ListSessions{text_in(params, "cwd"), "", *offset, kPageSize}, std::move(stop));
     if (!found) co_return fail(found.error());
@@ -251,6 +252,7 @@ class Agent final : public Service {
   }
 
   Task<Result<Json>> set_title(const Json& params, Stop /*stop*/) {
+    if (const auto session = find(params); !session) co_return fail(session.error());
     const auto title = text_in(params, "title");
     const auto renamed = co_await hub_.call(RenameSession{text_in(params, "sessionId"), title});
     co_return renamed.transform([&](Empty) { return Json(JsonObject{{"title", trimmed(title)}}); });
@@ -262,6 +264,7 @@ class Agent final : public Service {
     const auto changed = co_await set_option(hub_, text_in(params, "sessionId"), std::move(option),
                                              std::move(value));
     co_await (*session)->tell_settings();
+    tasks_.spawn(find_models((*session)->model().provider));
     co_return changed.transform([&] {
       return Json(JsonObject{{"configOptions", (*session)->settings()["configOptions"]}});
     });

@@ -1,5 +1,7 @@
 #include "frontends/acp/opening.hpp"
 
+#include <filesystem>
+
 #include "api/method_table.hpp"
 #include "base/text.hpp"
 
@@ -8,6 +10,11 @@ namespace {
 
 std::span<const Json> items_of(const Json& list) {
   return list.is_array() ? std::span<const Json>(list.get_array()) : std::span<const Json>();
+}
+
+bool is_folder(const Json& path) {
+  std::error_code error;
+  return text_of(path).starts_with('/') && std::filesystem::is_directory(text_of(path), error);
 }
 
 JsonObject by_name(const Json& pairs) {
@@ -39,12 +46,14 @@ Result<Json> prompt_rows(const Json& prompt) {
 }  // namespace
 
 Result<JsonObject> opening_of(const Json& params) {
-  if (!text_of(member(params, "cwd")).starts_with('/'))
-    return fail(kInvalidParams, "cwd must be an absolute path.");
+  // Here, since a session that is loaded again is closed before the hub would see them.
+  if (!is_folder(member(params, "cwd")))
+    return fail(kInvalidParams, "cwd must be the absolute path of a folder that exists.");
   const auto& folders = member(params, "additionalDirectories");
-  if (!std::ranges::all_of(items_of(folders),
-                           [](const Json& each) { return text_of(each).starts_with('/'); }))
-    return fail(kInvalidParams, "Each of additionalDirectories must be an absolute path.");
+  if (!folders.is_null() &&
+      (!folders.is_array() || !std::ranges::all_of(folders.get_array(), is_folder)))
+    return fail(kInvalidParams,
+                "additionalDirectories must be a list of absolute paths of folders that exist.");
   const auto& prompt = member(params, "systemPrompt");
   return (prompt.is_null() ? Json() : prompt_rows(prompt)).transform([&](const Json& rows) {
     return JsonObject{{"cwd", member(params, "cwd")},
@@ -59,6 +68,9 @@ Result<std::map<std::string, Json>> servers_of(const Json& params) {
     return fail(kInvalidParams, "mcpServers must be a list.");
   std::map<std::string, Json> servers;
   for (const auto& server : items_of(given)) {
+    if (!member(server, "name").is_string() ||
+        (!member(server, "url").is_string() && !member(server, "command").is_string()))
+      return fail(kInvalidParams, "Each of mcpServers needs a name, and a command or a url.");
     const auto& args = member(server, "args");
     servers[std::string(text_of(member(server, "name")))] =
         member(server, "url").is_string()

@@ -77,10 +77,13 @@ Task<> Session::caught_up() {
 
 Task<> Session::take(const Event& event) {
   if (const auto asked = event.as<ApprovalAsked>()) {
+    const auto* call = updates_.open_call();
+    // Calls run side by side, and a question names only its tool.
     const bool is_about_call =
-        asked->subagent.empty() &&
-        (asked->right == Right::call || asked->right == Right::full_access) && updates_.open_call();
-    questions_.spawn(ask(*asked, is_about_call ? *updates_.open_call() : JsonObject(),
+        call && asked->subagent.empty() &&
+        (asked->right == Right::call || asked->right == Right::full_access) &&
+        asked->target.substr(0, asked->target.find_first_of(": ")) == text_of(call->at("name"));
+    questions_.spawn(ask(*asked, is_about_call ? *call : JsonObject(),
                          asked_[asked->id] = std::make_shared<StopSource>()));
   } else if (const auto decided = event.as<ApprovalDecided>()) {
     if (const auto node = asked_.extract(decided->id))
@@ -132,7 +135,7 @@ Task<> Session::introduce(std::vector<std::string> notes) {
   co_await yield();
   JsonArray offered;
   for (const auto& command :
-       (co_await api_.call(ListCommands{id_})).value_or(std::vector<CommandInfo>())) {
+       (co_await api_.call(ListCommands{id_, true})).value_or(std::vector<CommandInfo>())) {
     if (std::ranges::contains(kNotOffered, command.name)) continue;
     auto& entry =
         offered
@@ -187,15 +190,20 @@ Task<Result<std::string>> Session::prompt(SendPrompt message, Stop stop) {
 }
 
 Result<std::string> Session::conclude(const RunResult& result) const {
-  const auto end = last_end_.value_or(EndReason{}).kind;
+  const auto end = last_end_.value_or(EndReason{});
+  const auto failure = end.error.value_or(Failure{}).code;
   if (result.reason == Reason::cancelled) return "cancelled";
-  if (end == EndKind::max_tokens) return "max_tokens";
+  if (end.kind == EndKind::max_tokens || failure == "REPLY_CUT") {
+    updates_.say(result.detail);
+    return "max_tokens";
+  }
+  if (failure == kBadKey) return fail(kBadKey, "{}", result.detail);
   if (result.reason == Reason::error || result.reason == Reason::usage)
     return fail(result.reason == Reason::usage ? kBadConfig : "TURN_FAILED", "{}", result.detail);
   if (!result.checks.empty() || result.rounds) updates_.say(receipt_text(result));
   if (result.level == Level::stopped) updates_.say(result.detail);
   if (result.reason == Reason::limit) return "max_turn_requests";
-  return end == EndKind::blocked ? "refusal" : "end_turn";
+  return end.kind == EndKind::blocked ? "refusal" : "end_turn";
 }
 
 Task<> Session::cancel() {

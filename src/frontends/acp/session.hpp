@@ -6,6 +6,9 @@
 
 namespace rein::acp {
 
+/// The code of a prompt that failed because the provider refused the key.
+inline constexpr std::string_view kBadKey = "AUTH";
+
 /// One open session, as its client sees it.
 class Session {
  public:
@@ -23,6 +26,7 @@ class Session {
   /// Tells what has changed of its mode and options.
   Task<> tell_settings();
   JsonObject settings() const;
+  const CallConfig& model() const { return status_.model; }
 
   /// Gives the stop reason.
   Task<Result<std::string>> prompt(SendPrompt message, Stop stop);
@@ -49,7 +53,6 @@ class Session {
   bool has_ended_ = false;
   Condition advanced_;
   std::optional<EndReason> last_end_;
-  
   /// Is replaced at each cancel, so that it reaches just the prompts before it.
   std::shared_ptr<StopSource> cancelled_ = std::make_shared<StopSource>();
   /// The questions that are with the client, by id.

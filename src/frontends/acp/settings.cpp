@@ -13,7 +13,7 @@ struct Mode {
 };
 
 constexpr auto kModes =
-    std::to_array<Mode>({{"default", "Work", "Changes files and runs commands, in the sandbox"},
+    std::to_array<Mode>({{"default", "Work", "Changes files and runs commands"},
                          {"plan", "Plan", "Changes nothing until you accept its plan"},
                          {"read-only", "Read only", "Changes nothing"}});
 constexpr std::array kEfforts{"default", "none", "low", "medium", "high", "max"};
@@ -91,9 +91,10 @@ Task<Result<>> set_option(Api& api, std::string session_id, std::string option, 
   if (!is_choice)
     co_return fail(kInvalidParams, R"(The option "{}" cannot be "{}".)", abridged(option, 40),
                    abridged(value, 80));
-  co_return (
-      co_await api.call(RunCommand{std::move(session_id), std::move(option), std::move(value)}))
-      .transform([](const CommandOutput&) {});
+  auto done =
+      co_await api.call(RunCommand{std::move(session_id), std::move(option), std::move(value)});
+  if (!done && done.error().code == kBadConfig) done.error().code = kInvalidParams;
+  co_return done.transform([](const CommandOutput&) {});
 }
 
 }  // namespace rein::acp
