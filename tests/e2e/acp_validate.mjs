@@ -1,10 +1,11 @@
-// Reads [definition, value] pairs as JSON from stdin, and prints why each fails the ACP schema.
+// Reads a JSON list of [[method, kind], value] from stdin, and prints what breaks the ACP schema.
 import { readFileSync } from "node:fs";
 import Ajv from "ajv/dist/2020.js";
 
 const path = `${import.meta.dirname}/../../node_modules/@agentclientprotocol/sdk/schema/v1/schema.json`;
 const { $defs } = JSON.parse(readFileSync(path));
-const ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false });
+const quick = { validateSchema: false, meta: false, inlineRefs: false, code: { optimize: false } };
+const ajv = new Ajv({ strict: false, validateFormats: false, ...quick });
 ajv.addSchema({ $defs }, "acp");
 
 // The top level takes anything as an extension, so each message is held to its method's own shape.

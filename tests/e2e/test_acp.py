@@ -3,12 +3,14 @@
 import base64
 import json
 import queue
+import re
 import subprocess
 import threading
 from contextlib import contextmanager
 from subprocess import PIPE
 
 import pytest
+
 from kit import (
     DONE,
     ROOT,
@@ -199,6 +201,7 @@ def test_the_official_client_edits_permits_cancels_and_reloads(t):
         assert calls[1]["locations"] == [{"path": str(path), "line": 1}]
     [asked] = first["asked"]
     assert asked["toolCall"]["toolCallId"] == calls[2]["toolCallId"] and not second["asked"]
+    assert "sandbox" in asked["toolCall"]["title"]
     assert words_in(second["updates"], "user_message_chunk") == "Mend it.Wait."
     assert words_in(second["updates"]) == "Mended.Back."
     loaded = next(at for at, each in enumerate(received) if "modes" in each.get("result", {}))
@@ -215,7 +218,11 @@ def test_the_validation_can_fail():
 
 def test_text_reasoning_plans_and_usage_are_streamed(t):
     todos = [{"content": "Look", "status": "in_progress"}, {"content": "Mend", "status": "pending"}]
-    script = [call("todo_write", todos=todos), write("new", "text"), bash(r"printf 'oops\377'; exit 3")]
+    script = [
+        call("todo_write", todos=todos),
+        write("new", "text"),
+        bash(r"printf 'oops\377'; exit 3"),
+    ]
     with editing(t, [*script, Reply(text=["Do", "ne."], reasoning="Hm.")]) as editor:
         assert editor.prompt() == "end_turn"
         updates = editor.updates
@@ -303,7 +310,9 @@ def test_a_subagents_question_reaches_the_editor(t):
         editor.answers = [pick("once")]
         assert editor.prompt() == "end_turn"
     assert (t.ws / "a").exists() and words_in(editor.updates) == "Done."
-    assert "From: part" in json.dumps(editor.asked) and "new text" in json.dumps(editor.asked)
+    [about] = [each["toolCall"] for each in editor.asked]
+    assert str(t.ws / "a") in about["title"]
+    assert "Subagent: Part" in str(about["content"]) and "+new text" in str(about["content"])
 
 
 def test_calls_stay_apart_when_the_provider_repeats_an_id(t):
@@ -370,6 +379,7 @@ def test_slash_commands(t):
             assert editor.prompt(text) == "end_turn"
         assert (t.ws / "a").exists()
         editor.prompt("/undo")
+        editor.prompt(re.search(r"/undo yes \d+", words_in(editor.updates))[0])
     assert not (t.ws / "a").exists() and b"Bow low." in editor.outcome.steps[0].body
     assert "editor's own controls" in words_in(editor.updates)
     assert ("Check: test -e a", "completed") in [
@@ -426,7 +436,9 @@ def test_the_editors_servers_folders_and_system_prompt(t):
 
 @pytest.mark.parametrize("has_forms", [False, True])
 def test_the_agents_questions(t, has_forms):
-    questions = [{"id": "q", "question": "Which?", "options": [{"label": "Red"}, {"label": "Blue"}]}]
+    questions = [
+        {"id": "q", "question": "Which?", "options": [{"label": "Red"}, {"label": "Blue"}]}
+    ]
     script = [call("ask_user_question", questions=questions), say("Done.")]
     with editing(t, script, elicitation={"form": {}} if has_forms else None) as editor:
         form = {"action": "accept", "content": {"choice": "2"}}
@@ -476,6 +488,19 @@ def test_a_turn_that_fails_or_is_stopped_says_so(t):
     cut = raw(chat_chunk({"content": "And"}), finish("length"), DONE)
     with editing(t, [cut] * 10) as editor:
         assert editor.prompt() == "max_tokens"
+
+
+def test_notices_compaction_and_a_hooks_refusal(t):
+    hook = {"type": "command", "command": "if grep -q hunter2; then echo Secret. >&2; exit 2; fi"}
+    hooks = {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}
+    t.write(".rein/hooks.json", json.dumps(hooks), t.home)
+    script = [http_error(429, "Slow down", retry_after="0"), bash("true"), say("Done.")]
+    with editing(t, script, session={"notices": {}, "compaction": {}}) as editor:
+        assert editor.prompt() == "end_turn" and words_in(editor.updates) == "Done."
+        editor.prompt("/compact")
+        assert editor.prompt("It is hunter2.") == "refusal"
+    assert "Slow down" in of_kind(editor.updates, "notice")[0]["title"]
+    assert of_kind(editor.updates, "compaction_update") and "Secret." in words_in(editor.updates)
 
 
 def test_bad_requests_get_their_errors_and_the_connection_lives_on(t):

@@ -37,8 +37,12 @@ JsonObject call_for(const Question& question) {
   auto call = question.call;
   if (call.empty()) {
     call = {{"toolCallId", "question-" + asked.id},
-            {"title", heading_of(asked.right)},
             {"kind", asked.right == Right::plan ? "switch_mode" : "other"}};
+  }
+  // Some editors show only the title.
+  if (question.call.empty() || asked.right != Right::call) {
+    call["title"] =
+        formatted("{} {}", heading_of(asked.right), inert_line(asked.target, kLongestTitle));
   }
   call["status"] = "pending";
   auto words = formatted("{}\n{}", heading_of(asked.right), asked.target);

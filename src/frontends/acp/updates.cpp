@@ -14,7 +14,6 @@
 namespace rein::acp {
 namespace {
 
-constexpr std::size_t kLongestTitle = 200;
 constexpr std::size_t kMostLiveOutput = 8000;
 
 const char* kind_of(std::string_view tool) {

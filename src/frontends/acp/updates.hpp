@@ -7,6 +7,8 @@
 
 namespace rein::acp {
 
+inline constexpr std::size_t kLongestTitle = 200;
+
 /// What the client has said that it can take.
 struct Abilities {
   bool has_notices = false;
