@@ -139,13 +139,13 @@ class Agent final : public Service {
   }
 
   Task<Result<Json>> create(const Json& params, Stop /*stop*/) {
-    return open(CreateSession::kMethod, params, false);
+    co_return co_await open(CreateSession::kMethod, params, false);
   }
   Task<Result<Json>> load(const Json& params, Stop /*stop*/) {
-    return open(ResumeSession::kMethod, params, true);
+    co_return co_await open(ResumeSession::kMethod, params, true);
   }
   Task<Result<Json>> resume(const Json& params, Stop /*stop*/) {
-    return open(ResumeSession::kMethod, params, false);
+    co_return co_await open(ResumeSession::kMethod, params, false);
   }
 
   Task<Result<SessionInfo>> open_in_hub(std::string_view method, const Json& params) {
@@ -276,7 +276,7 @@ class Agent final : public Service {
   }
 
   Task<Result<Json>> set_config(const Json& params, Stop /*stop*/) {
-    return change(params, text_in(params, "configId"), text_in(params, "value"));
+    co_return co_await change(params, text_in(params, "configId"), text_in(params, "value"));
   }
 
   Task<Result<Json>> prompt(const Json& params, Stop stop) {
