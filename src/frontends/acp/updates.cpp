@@ -113,7 +113,7 @@ Updates::Updates(Abilities abilities, const SessionStatus& status, Send send)
       usage_(status.usage) {}
 
 void Updates::send_text(std::string_view kind, std::string_view text,
-                        std::string message_id) const {
+                        std::string_view message_id) const {
   JsonObject update{{"content", text_block(text)}};
   if (!message_id.empty()) update["messageId"] = message_id;
   if (!text.empty()) send_(kind, std::move(update));
@@ -124,8 +124,10 @@ void Updates::say(std::string_view text) const {
 }
 
 void Updates::warn(std::string_view text) const {
-  if (!abilities_.has_notices) return say(text);
-  send_("notice", {{"severity", "warning"}, {"title", text}});
+  if (abilities_.has_notices)
+    send_("notice", {{"severity", "warning"}, {"title", text}});
+  else
+    say(text);
 }
 
 void Updates::apply_chunk(const Chunk& chunk, StepId step) const {
@@ -141,7 +143,8 @@ void Updates::apply_reply(const AssistantMessage& reply, bool is_history) const 
   if (is_history) {
     for (const auto* block : message.blocks<ReasoningBlock>())
       send_text("agent_thought_chunk", block->text, "thought-" + message.id);
-    return send_text("agent_message_chunk", message.text(), message.id);
+    send_text("agent_message_chunk", message.text(), message.id);
+    return;
   }
   if (!reply.usage || !window_) return;
   JsonObject update{{"used", reply.usage->total()}, {"size", *window_}};

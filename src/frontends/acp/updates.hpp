@@ -47,7 +47,7 @@ class Updates {
   void apply_to_run(const Event& event);
   void begin_call(const std::string& id, const std::string& name, std::string_view arguments);
   void end_call(const std::string& id, std::string_view text, bool has_failed, const Json& meta);
-  void send_text(std::string_view kind, std::string_view text, std::string message_id) const;
+  void send_text(std::string_view kind, std::string_view text, std::string_view message_id) const;
 
   Abilities abilities_;
   std::string cwd_;
