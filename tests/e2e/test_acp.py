@@ -26,7 +26,7 @@ from kit import (
     until,
     write,
 )
-from mcp_kit import program, site, use
+from mcp_kit import everything, program, site, use
 from pictures import png
 from scripted_model import Reply, call, chat_chunk, say
 
@@ -432,6 +432,45 @@ def test_the_editors_servers_folders_and_system_prompt(t):
     assert unknown["status"] == "failed"
     first, *_, last = editor.outcome.steps
     assert b"Be ${env:HOME}." in first.body and b"Be ${env" not in last.body
+
+
+def test_an_editors_server_on_sse_and_a_prompt_in_place_of_reins(t):
+    script = [call("mcp__old__echo", message="far"), say("Done.")]
+    with everything("sse") as url, editing(t, script, opens=False) as editor:
+        assert editor.hello["agentCapabilities"]["mcpCapabilities"]["sse"]
+        server = {"name": "old", "type": "sse", "url": url, "headers": []}
+        prompt = {"mode": "override", "content": [{"type": "text", "text": "Be brief."}]}
+        editor.open(mcpServers=[server], systemPrompt=prompt)
+        editor.prompt()
+    assert "Echo: far" in editor.outcome.results[0]
+    assert editor.outcome.messages[0]["content"].startswith("Be brief.")
+
+
+def test_a_yes_for_the_project_holds_in_the_next_process(t):
+    for questions in (1, 0):
+        with editing(t, [bash("echo >> a"), say("Done.")], "--ask=bash") as editor:
+            editor.answers = [pick("project")]
+            editor.prompt()
+        assert len(editor.asked) == questions
+    assert (t.ws / "a").read_text() == "\n\n"
+
+
+def test_a_prompt_that_starts_a_goal_lasts_until_the_goal_ends(t):
+    script = [say("Soon."), write("a", ""), call("update_goal", action="complete"), say("Done.")]
+    with editing(t, script, "--verify=test -e a") as editor:
+        assert editor.prompt("/goal Make a.") == "end_turn"
+        assert (t.ws / "a").exists()
+    assert calls_in(editor.updates)[-1]["title"] == "Check: test -e a"
+
+
+def test_a_programs_calls_can_be_permitted(t):
+    code = "await tools.write({file_path: 'a', content: '1'})"
+    script = [call("run_code", code=code), say("Done.")]
+    with editing(t, script, "--preset=ptc", "--ask=write") as editor:
+        editor.answers = [pick("once")]
+        editor.prompt()
+    assert (t.ws / "a").read_text() == "1" and len(editor.asked) == 1
+    assert {each["status"] for each in calls_in(editor.updates)} == {"completed"}
 
 
 @pytest.mark.parametrize("has_forms", [False, True])

@@ -26,7 +26,7 @@ JsonObject capabilities() {
   const JsonObject yes;
   return {{"loadSession", true},
           {"promptCapabilities", JsonObject{{"image", true}, {"embeddedContext", true}}},
-          {"mcpCapabilities", JsonObject{{"http", true}}},
+          {"mcpCapabilities", JsonObject{{"http", true}, {"sse", true}}},
           {"auth", JsonObject{{"status", yes}}},
           {"sessionCapabilities",
            JsonObject{{"list", yes},

@@ -38,7 +38,7 @@ Task<Result<std::unique_ptr<Hub>>> Hub::open(const Invoked& invoked) {
 
 Task<Result<std::shared_ptr<Hub::Place>>> Hub::place_for(std::string folder, SessionFlags flags) {
   JsonArray identity{Json(folder), flags.rows};
-  for (const auto& [flag, value] : flags.flags) identity.emplace_back(flag + '=' + value);
+  for (const auto& [flag, value] : flags.flags) identity.emplace_back(JsonArray{flag, value});
   const auto key = json_text(identity);
   auto place = places_[key].lock();
   if (!place) {
