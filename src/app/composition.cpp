@@ -93,14 +93,15 @@ Result<> Settings::note_trust(const ProjectFile& file) {
 
 Result<> Settings::add_plugins(std::vector<Document>& layers, const std::filesystem::path& home) {
   const auto folders = find_project_files(kProjectPlugins, is_demo() ? "" : folder_, home);
-  if (!folders) return is_safe() ? Result<>() : fail(folders.error());
+  if (!folders) return fail(folders.error());
   for (const auto& folder : *folders) {
     if (auto noted = note_trust(folder); !noted) return noted;
     if (!folder.is_trusted) {
-      if (!folder.text.empty() && !is_safe())
+      const auto advice =
+          folder.problem.empty() ? "To use them, read them and run: rein trust" : folder.problem;
+      if ((!folder.text.empty() || !folder.problem.empty()) && !is_safe())
         warnings_.push_back(
-            formatted("The plugins in {} do not run. To use them, read them and run: rein trust",
-                      folder.file.string()));
+            formatted("The plugins in {} do not run. {}", folder.file.string(), advice));
       continue;
     }
     auto added = keeping_deny_rules(layers, [&] {

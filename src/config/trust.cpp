@@ -69,9 +69,13 @@ Result<std::vector<ProjectFile>> find_project_files(std::string_view name, const
         fs::equivalent(found.file.parent_path(), home, error))
       continue;
     auto text = type == fs::file_type::regular ? load_text(found.file) : text_of_folder(found.file);
-    if (!text) return fail(text.error());
-    found.text = std::move(*text);
-    found.is_trusted = read_file(trust_mark(found, home), kLargestDocument) == sha256(found.text);
+    if (!text && name == kProjectPatch) return fail(text.error());
+    if (text) {
+      found.text = std::move(*text);
+      found.is_trusted = read_file(trust_mark(found, home), kLargestDocument) == sha256(found.text);
+    } else {
+      found.problem = text.error().message;
+    }
     files.push_back(std::move(found));
   }
   return files;

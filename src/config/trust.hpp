@@ -23,10 +23,13 @@ struct ProjectFile {
   std::string text;
   /// Whether the user has trusted this very text in this very place.
   bool is_trusted = false;
+  /// Why it cannot be trusted as it is, if it cannot. It then has no text.
+  std::string problem;
 };
 
 /// Those of that name in `folder` and the folders above it, outermost first. What is in rein's
-/// `home` is not a project's.
+/// `home` is not a project's. Only a patch that cannot be read is a failure, since its restrictions
+/// would apply even without trust.
 Result<std::vector<ProjectFile>> find_project_files(std::string_view name,
                                                     const std::filesystem::path& folder,
                                                     const std::filesystem::path& home);

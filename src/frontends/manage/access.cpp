@@ -68,7 +68,12 @@ Result<std::string> trust_project(const std::filesystem::path& folder) {
     return "This folder is trusted. It has no settings, hooks, servers or plugins, here or "
            "above.\n";
   std::string shown;
+  std::vector<std::string> problems;
   for (const auto& patch : *patches) {
+    if (!patch.problem.empty()) {
+      problems.push_back(formatted("Not trusted: {}. {}", patch.file.string(), patch.problem));
+      continue;
+    }
     const bool is_patch = patch.file == patch.project / kProjectPatch;
     const auto trusted = (is_patch ? parse_document(patch.file.string(), patch.text) : Document{})
                              .and_then([&](const Document&) { return trust(patch, *home); });
@@ -76,6 +81,7 @@ Result<std::string> trust_project(const std::filesystem::path& folder) {
     shown += formatted("Trusted, until it changes: {}\n\n{}\n", patch.file.string(),
                        trimmed(patch.text));
   }
+  if (!problems.empty()) return fail(kBadConfig, "{}{}", shown, joined(problems, "\n"));
   return shown;
 }
 

@@ -124,7 +124,9 @@ Task<Result<bool>> settle_trust(Console& console, Invoked& invoked) {
   const auto home = rein_home();
   auto patches = home.and_then([&](auto& path) { return find_project_settings(folder, path); });
   if (!patches) co_return fail(patches.error());
-  std::erase_if(*patches, [](const ProjectFile& patch) { return patch.is_trusted; });
+  std::erase_if(*patches, [](const ProjectFile& patch) {
+    return patch.is_trusted || !patch.problem.empty();
+  });
   const bool is_known = is_trusted_folder(folder, *home);
   if ((is_known && patches->empty()) || invoked.arguments.has("--sandbox")) co_return true;
 

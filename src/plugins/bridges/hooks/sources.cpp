@@ -55,6 +55,8 @@ Result<> HookSources::add_projects(const std::filesystem::path& home, const std:
     source.is_projects = true;
     if (file.is_trusted) {
       if (auto taken = source.take(file.text, file.project); !taken) usable = std::move(taken);
+    } else if (!file.problem.empty()) {
+      source.problem = file.problem;
     } else {
       source.problem =
           formatted("{} is not trusted as it is now. To read it and let its hooks run: rein trust.",

@@ -109,6 +109,10 @@ Found find_servers(const Settings& settings, const fs::path& home, const std::st
   const auto projects = find_project_files(kProjectServers, folder, home);
   if (!projects) found.problems.push_back(projects.error().message);
   for (const auto& each : projects.value_or(std::vector<ProjectFile>())) {
+    if (!each.problem.empty()) {
+      found.problems.push_back(each.problem);
+      continue;
+    }
     add_file({.source = each.file, .project = each.project, .is_trusted = each.is_trusted},
              each.text, found);
   }
