@@ -11,8 +11,6 @@
 namespace rein {
 namespace {
 
-constexpr const char* kModelFile = "model.patch.yml";
-
 using std::filesystem::path;
 
 constexpr std::string_view kPatchFile = "rein.patch.yml";

@@ -8,6 +8,8 @@
 
 namespace rein {
 
+/// In rein's home. `save_default_model` writes it.
+inline constexpr const char* kModelFile = "model.patch.yml";
 inline constexpr const char* kDefaultProfile = "default";
 
 struct LayerChoice {

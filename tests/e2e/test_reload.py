@@ -2,10 +2,10 @@
 
 import pytest
 
-from kit import bash, by_prompt, holds_lock, write
+from kit import bash, by_prompt, holds_lock
 from scripted_model import call, say
 from test_plugins import plugin, tool
-from tmux import in_rein
+from tmux import at_a_shell, in_rein
 
 HOME_PATCH = ".rein/rein.patch.yml"
 COMPLETE = [call("update_goal", action="complete"), say("Done.")]
@@ -76,19 +76,9 @@ def test_mending_a_guard_lets_tools_run_again(t):
 
 def test_what_the_agent_writes_is_not_taken_up(t):
     patch = t.write("mine.yml", "- {id: permissions, merge: {deny: ['bash(touch *)']}}")
-    linked = t.write("dotfiles/rein.yml", "")
-    (t.home / ".rein").mkdir()
-    (t.home / HOME_PATCH).symlink_to(linked)
-    lift = "echo '- {id: permissions, disabled: true}' > dotfiles/rein.yml"
-    script = [
-        bash(lift),
-        say("So far."),
-        bash("touch a"),
-        bash(": > dotfiles/rein.yml; : > mine.yml"),
-    ]
-    out = rounds(t, [*script, say("So far."), bash("touch b")], f"--patch={patch}")
-    assert "forbids" in out.results[1] and "forbids" in out.results[3]
-    assert len(notices(out)) == 2 and all("/reload" in each for each in notices(out))
+    out = rounds(t, [bash(": > mine.yml"), say("So far."), bash("touch b")], f"--patch={patch}")
+    [notice] = notices(out)
+    assert "forbids" in out.results[1] and "/reload" in notice
 
 
 @pytest.mark.parametrize(
@@ -102,13 +92,94 @@ def test_what_the_agent_puts_in_the_place_of_a_patch_is_not_taken_up(t, lift):
     assert "forbids" in out.results[1] and "mine.yml" in notices(out)[0]
 
 
-def test_a_plugin_that_the_agent_adds_to_a_linked_folder_is_not_loaded(t):
+def link_from_home(t, name, target):
+    link = t.home / ".rein" / name
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(t.ws / target)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("rein.patch.yml", "[]"),
+        ("model.patch.yml", "[]"),
+        ("hooks.json", "{}"),
+        ("mcp.json", '{"mcpServers": {}}'),
+        ("plugins/mine.js", "export default () => {}"),
+        ("plugins/mine/rein.patch.yml", "[]"),
+        ("profiles/other/profile.yml", "{}"),
+        ("presets/other.yml", "[]"),
+        ("bundles/other.yml", "[]"),
+    ],
+)
+def test_the_agent_cannot_change_a_file_that_the_home_links_to(t, name, text):
+    file = t.write("dotfiles/rein/it.js", text)
+    link_from_home(t, name, file)
+    change = "echo '#' >> dotfiles/rein/it.js; rm dotfiles/rein/it.js; mv dotfiles moved"
+    t.run([bash(f"{change}; touch dotfiles/other"), say("Done.")], "--safe-mode").exits(0)
+    assert file.read_text() == text and (t.ws / "dotfiles/other").exists()
+
+
+@pytest.mark.parametrize("way", ["straight", "to what is absent", "through a link"])
+def test_the_agent_cannot_add_to_a_folder_that_the_home_links_to(t, way):
     (t.ws / "dotfiles").mkdir()
-    (t.home / ".rein").mkdir()
-    (t.home / ".rein/plugins").symlink_to(t.ws / "dotfiles")
-    text = "export default (rein) => {" + tool("it", "return 1") + "}"
-    out = rounds(t, [write("dotfiles/new.js", text), say("So far."), call("it")])
-    assert "no tool" in out.results[1] and "/reload" in notices(out)[0]
+    if way == "through a link":
+        (t.ws / "real").mkdir()
+        (t.ws / "dotfiles/plugins").symlink_to("../real")
+    elif way == "straight":
+        (t.ws / "dotfiles/plugins").mkdir()
+    link_from_home(t, "plugins", "dotfiles/plugins")
+    add = "rm dotfiles/plugins; mkdir dotfiles/plugins; touch dotfiles/plugins/new.js other"
+    t.results(bash(add))
+    assert (t.ws / "other").exists() and not list(t.home.glob(".rein/plugins/*"))
+
+
+def test_a_workspace_inside_a_linked_folder_is_read_only(t):
+    t.ws = t.write("dotfiles/other/profile.yml", "{}").parent
+    link_from_home(t, "profiles", t.ws.parent)
+    assert "Read-only" in t.results(bash("touch rein.patch.yml"))[0]
+
+
+def test_no_tool_runs_while_a_link_from_the_home_cannot_be_guarded(t):
+    link_from_home(t, "plugins", "absent")
+    out = t.run([bash("mkdir absent"), say("Done.")])
+    assert out.code != 0 and "could make or replace" in out.stderr
+    assert not (t.ws / "absent").exists()
+
+
+@pytest.mark.parametrize("flaw", ["is a link", "more than 200 files", "over 1 MiB"])
+def test_plugins_that_cannot_be_trusted_only_give_a_warning(t, flaw):
+    file = t.write(".rein/plugins/ours.js", " " * (1 << 21 if "MiB" in flaw else 1))
+    if "link" in flaw:
+        file.with_name("link.js").symlink_to(file)
+    for n in range(250 if "200" in flaw else 0):
+        file.with_name(f"{n}.txt").touch()
+    t.write(".rein/rein.patch.yml", "- {id: code-mode, disabled: false}")
+    assert flaw in t.cli("trust").exits(2).stderr
+    out = t.run([call("run_code", code="return 1"), say("Done.")]).exits(0)
+    assert out.results == ["1"] and "do not run" in out.stderr and flaw in out.stderr
+
+
+def test_the_terminal_ui_opens_beside_plugins_that_cannot_be_trusted(t):
+    t.cli("trust").exits(0)
+    t.write(".rein/plugins/ours.js", "").with_name("link.js").symlink_to("ours.js")
+    with at_a_shell(t, []) as window:
+        window.start()
+        window.is_idle("do not run")
+
+
+def test_a_new_default_model_is_no_news_but_another_change_of_its_row_is(t):
+    with in_rein(t, [say("First."), say("Second."), say("Third.")]) as screen:
+        screen.enter("/model deepseek/saved")
+        screen.is_idle("goes on with")
+        screen.enter("/model default")
+        screen.is_idle("New sessions")
+        screen.enter("one")
+        screen.is_idle("First.")
+        assert "The session runs on" not in screen.text
+        t.write(HOME_PATCH, "- {id: llm, merge: {model: deepseek/mine}}", t.home)
+        screen.enter("two")
+        screen.is_idle("Second.", "The session runs on llm")
 
 
 @pytest.mark.parametrize("is_trusted", [False, True])

@@ -1,11 +1,12 @@
 #include "plugins/core/reload/plugin.hpp"
 
-#include <deque>
 #include <set>
 
 #include "base/environment.hpp"
+#include "base/links.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "config/layers.hpp"
 #include "kernel/dispatch.hpp"
 #include "seams/commands.hpp"
 #include "seams/reloading.hpp"
@@ -17,27 +18,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Each link on the way to `path`, and then where it leads. Whoever can write at any of these
-/// decides what it holds.
-std::vector<std::string> places_behind(const fs::path& path) {
-  constexpr std::size_t kMostLinks = 40;
-  std::vector<std::string> places;
-  std::deque<fs::path> rest(std::from_range, path);
-  fs::path reached;
-  while (!rest.empty() && places.size() < kMostLinks) {
-    const fs::path next = (reached / rest.front()).lexically_normal();
-    rest.pop_front();
-    std::error_code error;
-    const auto target = fs::read_symlink(next, error);
-    if (error) {
-      reached = next;
-    } else {
-      places.push_back(next);
-      rest.prepend_range(target);
-    }
+/// Whether the row `llm` differs only by what `/model default` saves, which is for new sessions.
+bool has_only_new_default(const std::vector<Row>& first, const std::vector<Row>& next) {
+  const auto before = std::ranges::find(first, "llm", &Row::id);
+  const auto after = std::ranges::find(next, "llm", &Row::id);
+  if (before == first.end() || after == next.end()) return false;
+  auto expected = before->config;
+  for (const std::string key : {"model", "effort"}) {
+    const bool is_set = after->config.contains(key);
+    if (!origin_of((is_set ? after : before)->origins, "config." + key).contains(kModelFile))
+      continue;
+    expected.erase(key);
+    if (is_set) expected[key] = after->config.at(key);
   }
-  places.push_back(reached);
-  return places;
+  return expected == after->config && before->name == after->name && !after->disabled;
 }
 
 class LiveReload final : public Reloader {
@@ -154,12 +148,12 @@ class LiveReload final : public Reloader {
           return agent->session().own_fact<Pursuit>().phase == PursuitPhase::active;
         }))
       needed.emplace_back("goals");
-    const auto change =
-        co_await composer.tree.change(next->rows, composer.catalog, std::move(needed));
+    auto change = co_await composer.tree.change(next->rows, composer.catalog, std::move(needed));
     introduce_agents(change.started);
     if (!change.result) co_return change.result;
     sources_ = next->sources;
     refresh.reloaded = change.changed;
+    if (has_only_new_default(composer.first.rows, next->rows)) std::erase(change.held, "llm");
     if (!change.held.empty())
       news_.push_back(
           formatted("The session runs on {}, so the change there waits for rein's next start.",

@@ -125,6 +125,7 @@ Task<Box::Started> Box::confined_worker() {
   broker_.set_repositories(files_.writable(grants).empty() ? std::set<std::string>()
                                                            : files_.repositories());
   co_await drop_outdated(grants, changed);
+  if (!files_.problem().empty()) co_return fail(kSandboxFailed, "{}", files_.problem());
   if (!confined_.contains(grants)) {
     auto started =
         enforcement_ ? co_await start(*enforcement_, grants) : co_await first_worker(grants);

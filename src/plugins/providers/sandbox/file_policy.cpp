@@ -60,12 +60,14 @@ Task<std::vector<std::string>> FilePolicy::refresh(PathGrants grants,
   for (const auto& [path, inode] : watched_) {
     if (inode_of(path) != inode) changed.push_back(path);
   }
-  if (std::exchange(is_stale_, false) || !changed.empty() || surveyed_ != folders) {
+  if (std::exchange(is_stale_, false) || !changed.empty() || !problem().empty() ||
+      surveyed_ != folders) {
     // On a copy, since the loop may read this one meanwhile.
     auto next = *this;
     (co_await offload([&] { return next.survey(folders, private_paths), Result<>(); })).value();
-    std::tie(surveyed_, homes_, hidden_, git_, protected_, watched_) =
-        std::tie(folders, next.homes_, next.hidden_, next.git_, next.protected_, next.watched_);
+    std::tie(surveyed_, homes_, hidden_, git_, protected_, linked_, watched_) =
+        std::tie(folders, next.homes_, next.hidden_, next.git_, next.protected_, next.linked_,
+                 next.watched_);
   }
   co_return changed;
 }
@@ -100,6 +102,9 @@ void FilePolicy::survey(const std::vector<std::string>& folders,
       protected_.insert({folder / name, real_path(folder / name)});
   }
   protected_.insert_range(lineage_.places_of(settings_.read_only));
+  linked_ = linked_settings(settings_.home, folders);
+  watch.append_range(linked_.guarded);
+  watch.append_range(linked_.loose);
   watch.append_range(protected_);
   watch.append_range(hidden_);
   for (const auto& path : watch) {
@@ -115,6 +120,7 @@ std::vector<std::string> FilePolicy::hidden(const PathGrants& grants) const {
 
 std::set<std::string> FilePolicy::protected_with(const PathGrants& grants) const {
   auto paths = protected_;
+  paths.insert_range(linked_.guarded);
   paths.insert_range(grants.guarded);
   return paths;
 }

@@ -10,6 +10,7 @@
 
 #include "plugins/providers/sandbox/git/layout.hpp"
 #include "plugins/providers/sandbox/lineage.hpp"
+#include "plugins/providers/sandbox/linked_settings.hpp"
 #include "plugins/providers/sandbox/tenant.hpp"
 
 namespace rein {
@@ -42,7 +43,9 @@ class FilePolicy {
   /// `refresh` then hides it.
   bool sees_new_socket(const PathGrants& grants);
 
-  // The next three need a `refresh` before them.
+  // The next four need a `refresh` before them.
+  /// Why no worker could enforce this policy, if none could.
+  const std::string& problem() const { return linked_.problem; }
   void fill(WorkerSpec& spec, const PathGrants& grants) const;
   /// For a real path. It words errors; the kernel does the refusing.
   PathAccess access_to(const std::string& path, const PathGrants& grants) const;
@@ -67,6 +70,7 @@ class FilePolicy {
   std::vector<std::string> hidden_;
   GitLayout git_;
   std::set<std::string> protected_;
+  LinkedSettings linked_;
   /// 0 for a path that is absent.
   Inodes watched_;
   std::optional<Inodes> sockets_;
