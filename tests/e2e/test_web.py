@@ -311,3 +311,10 @@ def test_searxng_takes_the_place_of_deepseek(t):
         {"q": ["a&b=c é"], "format": ["json"]},
     )
     assert "Authorization" not in asked[1].headers and not out.events("llm/side-usage")
+
+
+def test_an_address_with_no_scheme_may_hold_another_in_its_query(t):
+    with always("") as (url, _):
+        host = urlsplit(url).netloc
+        out = t.run([get(f"{host}/go?to={url}"), say("Ok.")])
+    assert f"The connection to {host} was refused" in out.results[0]

@@ -123,7 +123,8 @@ struct FetchTool {
 
   Task<Result<ToolOutput>> run(Args args, ToolCall& call) const {
     args.url = trimmed(args.url);
-    if (!args.url.contains("://")) args.url.insert(0, "https://");
+    // A path or a query may hold another address.
+    if (args.url.find("://") >= args.url.find_first_of("/?#")) args.url.insert(0, "https://");
     const auto is_wanted = [&, asked = args.url.substr(0, args.url.find('#'))](const auto& page) {
       return page->asked == asked && page->view == args.view;
     };
