@@ -38,6 +38,8 @@ class Hooks {
     // Last, so that a prompt is judged before any other plugin acts on it.
     scope.on(kPreStep, std::bind_front(&Hooks::before_step, this), Phase::last);
     scope.on(kBeforeCommand, std::bind_front(&Hooks::refresh, this), Phase::last);
+    // After a reload of this row, what comes next may be a subagent's turn or the session's end.
+    scope.on(kAgentCreated, [this](Agent& agent) { listen_if_needed(agent); });
   }
 
   Task<Result<CommandOutput>> list(CommandCall call) {
@@ -50,15 +52,18 @@ class Hooks {
   }
 
  private:
+  void listen_if_needed(Agent& agent) {
+    if (sessions_ || !scope_.is_open() || runner_.sources(agent).hooks().empty()) return;
+    sessions_ = &scope_.own<SessionHooks>(scope_, runner_, config_);
+    hook_into_calls(scope_, runner_, approvals_);
+  }
+
   Task<Result<>> refresh(Agent& root) {
     Playback playback{root};
     emit(root.scope(), kPlayback, playback);
     if (playback.is_pretence) co_return {};
     const auto usable = co_await runner_.refresh(root);
-    if (!sessions_ && scope_.is_open() && !runner_.sources(root).hooks().empty()) {
-      sessions_ = &scope_.own<SessionHooks>(scope_, runner_, config_);
-      hook_into_calls(scope_, runner_, approvals_);
-    }
+    listen_if_needed(root);
     co_return usable;
   }
 

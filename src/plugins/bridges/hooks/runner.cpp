@@ -6,6 +6,7 @@
 #include "base/utf8.hpp"
 #include "kernel/dispatch.hpp"
 #include "seams/bounded_output.hpp"
+#include "seams/lasting.hpp"
 #include "seams/redaction.hpp"
 #include "seams/rule_query.hpp"
 #include "seams/view.hpp"
@@ -42,6 +43,12 @@ HookRunner::HookRunner(Scope& scope, Launcher launcher, std::filesystem::path ho
       home_(std::move(home)),
       most_wakes_(most_wakes),
       states_(scope) {}
+
+HookRunner::Memory& HookRunner::memory_of(Agent& agent) {
+  auto& memory = states_.of(agent).memory;
+  if (!memory) memory = lasting<Memory>(agent);
+  return *memory;
+}
 
 Task<Result<>> HookRunner::refresh(Agent& root) {
   auto copy = sources(root);

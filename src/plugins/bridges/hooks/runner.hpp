@@ -30,7 +30,9 @@ class HookRunner {
 
   /// Takes up the files as they are now.
   Task<Result<>> refresh(Agent& root);
-  HookSources& sources(Agent& agent) { return states_.of(root_of(agent)).sources; }
+  HookSources& sources(Agent& agent) { return memory_of(root_of(agent)).sources; }
+  /// Whether the hooks for its start have had their turn.
+  bool& has_started(Agent& agent) { return memory_of(agent).has_started; }
 
   HookList hooks_for(const Occasion& occasion);
   /// Runs them together, with `fields` added to what every hook is told. The user gets the
@@ -54,10 +56,19 @@ class HookRunner {
   std::string without_secrets(Agent& agent, std::string text) const;
 
  private:
+  /// What a reload of the row must not lose: the files may no longer give the hooks that are in
+  /// force.
+  struct Memory {
+    static constexpr std::string_view kName = "hooks/memory";
+
+    HookSources sources;
+    bool has_started = false;
+  };
+
   struct State {
+    std::shared_ptr<Memory> memory;
     std::optional<std::string> halt;
     // The rest is a root's.
-    HookSources sources;
     std::set<std::string> told;
     int wakes = 0;
     /// Each hook in the background holds a copy.
@@ -65,6 +76,7 @@ class HookRunner {
     StopSource closing;
   };
 
+  Memory& memory_of(Agent& agent);
   std::string input_for(HookEvent event, Agent& agent, JsonObject fields) const;
   Task<> run_one(const Hook& hook, Agent& agent, std::string input, Stop stop, HookAnswer& answer);
   void start(std::shared_ptr<const Hook> hook, Agent& agent, std::string input);

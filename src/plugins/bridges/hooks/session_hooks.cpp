@@ -96,13 +96,13 @@ Task<std::optional<std::string>> SessionHooks::submit(const StepContext& step, M
 }
 
 Task<MessagePtr> SessionHooks::start_if_due(const StepContext& step) {
-  auto& state = states_.of(step.agent);
-  if (state.has_started && !cleared_.contains(&step.agent.session())) co_return nullptr;
+  auto& has_started = runner_.has_started(step.agent);
+  if (has_started && !cleared_.contains(&step.agent.session())) co_return nullptr;
   const auto* opening = step.agent.session().opening().steps > 0 ? "resume" : "startup";
-  auto context = co_await start(step.agent, state.has_started ? "clear" : opening, step.stop);
+  auto context = co_await start(step.agent, has_started ? "clear" : opening, step.stop);
   cleared_.erase(&step.agent.session());
   // What a cancelled step was to be told is lost, so the next one starts again.
-  state.has_started = state.has_started || !step.stop.requested();
+  has_started = has_started || !step.stop.requested();
   co_return context;
 }
 
@@ -172,11 +172,10 @@ Task<Result<>> SessionHooks::after_compaction(const Compacted& news) {
 
 Task<Result<>> SessionHooks::close(Agent& agent) {
   if (agent.options().parent) co_return {};
-  auto& state = states_.of(agent);
-  state.idle.reset();
+  states_.of(agent).idle.reset();
   cleared_.erase(&agent.session());
   const auto* reason = agent.options().waits_for_work ? "other" : "prompt_input_exit";
-  if (state.has_started)
+  if (runner_.has_started(agent))
     co_await runner_.fire({HookEvent::session_end, agent, {reason}}, {{"reason", reason}}, {});
   co_await runner_.finish(agent);
   co_return {};

@@ -21,7 +21,6 @@ class SessionHooks {
 
  private:
   struct State {
-    bool has_started = false;
     int stop_blocks = 0;
     std::optional<Timer> idle;
   };

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "async/offload.hpp"
+#include "plugins/bridges/mcp/names.hpp"
+#include "seams/lasting.hpp"
 #include "seams/redaction.hpp"
 
 namespace rein::mcp {
@@ -16,10 +18,20 @@ bool is_meant_to_run(const Definition& definition) {
                               definition.entry.error().code != kDisabled);
 }
 
+std::string key_of(const Written& written) { return lowered(prefix_for(written.name)); }
+
+std::vector<Written> those_with(const std::vector<Written>& servers, const auto& part,
+                                const std::string& value) {
+  return {std::from_range, servers | std::views::filter([&](const Written& each) {
+                             return std::invoke(part, each) == value;
+                           })};
+}
+
 }  // namespace
 
 Roster::Roster(Services& services, std::string folder, Agent* agent)
-    : patron_{services, std::move(folder), agent} {
+    : patron_{services, std::move(folder), agent},
+      attached_(agent ? lasting<Attached>(*agent) : std::make_shared<Attached>()) {
   if (agent) patron_.tell = std::bind_front(&Roster::tell, this);
 }
 
@@ -28,15 +40,68 @@ Task<> Roster::load() {
     co_await loaded_.until([this] { return is_loaded_; });
     co_return;
   }
-  const auto& services = patron_.services;
-  auto found = co_await offload([&] {
-    return Result<Found>(find_servers(services.settings, services.home, patron_.folder));
-  });
-  problems_ = found ? found->problems : std::vector{found.error().message};
+  auto found = co_await read();
+  problems_ = std::move(found.problems);
   for (const auto& problem : problems_) tell(problem);
-  if (found && !found->servers.empty()) co_await add(std::move(found->servers));
+  written_ = found.servers;
+  if (!written_.empty()) co_await add(std::move(found.servers));
   is_loaded_ = true;
   loaded_.notify();
+}
+
+Task<Found> Roster::read() {
+  const auto& services = patron_.services;
+  auto outcome = co_await offload([&] {
+    return Result<Found>(find_servers(services.settings, services.home, patron_.folder));
+  });
+  auto found = outcome ? std::move(*outcome) : Found{.problems = {outcome.error().message}};
+  found.servers.append_range(attached_->servers);
+  co_return found;
+}
+
+Task<> Roster::attach(std::vector<Written> servers) {
+  attached_->servers.append_range(servers);
+  written_.append_range(servers);
+  return add(std::move(servers));
+}
+
+Task<> Roster::take_up_edits(Refresh& refresh) {
+  co_await load();
+  const auto found = co_await read();
+  const auto told = std::exchange(latest_problems_, found.problems);
+  bool has_new_problem = false;
+  for (const auto& problem : found.problems) {
+    if (std::ranges::contains(problems_, problem)) continue;
+    has_new_problem = true;
+    if (!std::ranges::contains(told, problem))
+      tell("The MCP servers stay as they were. " + problem);
+  }
+  if (has_new_problem || is_closed_) co_return;
+  problems_ = found.problems;
+  const auto differs = [&](const auto& part, const std::string& value) {
+    return those_with(written_, part, value) != those_with(found.servers, part, value);
+  };
+  const std::string own = patron_.services.home / kUsersFile;
+  if (written_ == found.servers || (differs(&Written::source, own) && !refresh.may_load(own)))
+    co_return;
+
+  std::map<std::string, std::string> changed;
+  for (const auto* servers : {&std::as_const(written_), &found.servers}) {
+    for (const auto& each : *servers) {
+      if (differs(key_of, key_of(each))) changed[key_of(each)] = each.name;
+    }
+  }
+  written_ = found.servers;
+  TaskGroup closing;
+  std::vector<Written> entering;
+  for (const auto& [key, name] : changed) {
+    if (const auto old = named_.extract(key)) closing.spawn(old.mapped()->server.close());
+    entering.append_range(those_with(written_, key_of, key));
+    const auto news = formatted("the MCP server {}", name);
+    if (!std::ranges::contains(refresh.reloaded, news)) refresh.reloaded.push_back(news);
+  }
+  co_await closing.drain();
+  co_await add(std::move(entering));
 }
 
 Task<> Roster::add(std::vector<Written> servers) {

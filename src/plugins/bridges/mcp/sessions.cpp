@@ -1,5 +1,7 @@
 #include "plugins/bridges/mcp/sessions.hpp"
 
+#include <set>
+
 #include "base/utf8.hpp"
 #include "seams/commands.hpp"
 #include "seams/redaction.hpp"
@@ -29,6 +31,7 @@ Sessions::Sessions(Services& services) : services_(services) {
   });
   scope.on(kPreStep, std::bind_front(&Sessions::before_step, this));
   scope.on(kBeforeCommand, [this](Agent& agent) { return load(roster_of(agent)); });
+  scope.on(kRefresh, std::bind_front(&Sessions::take_up_edits, this));
   scope.on(kStandingRules, std::bind_front(&Sessions::add_instructions, this));
   scope.on(kToolGroups, [this](ToolGroups& groups) {
     const auto found = open_.find(&groups.from.level());
@@ -86,8 +89,16 @@ Task<Result<>> Sessions::attach(std::string session_id, JsonObject entries) {
         {.name = name, .entry = entry, .source = "the front end", .has_variables = false});
   }
   co_await open->roster.load();
-  co_await open->roster.add(std::move(servers));
+  co_await open->roster.attach(std::move(servers));
   open->roster.keep_fresh(false);
+  co_return {};
+}
+
+Task<Result<>> Sessions::take_up_edits(Refresh& refresh) {
+  const std::set<std::shared_ptr<Open>> all(std::from_range, std::views::values(open_));
+  for (const auto& each : all) {
+    if (!each->closing.stop().requested()) co_await each->roster.take_up_edits(refresh);
+  }
   co_return {};
 }
 

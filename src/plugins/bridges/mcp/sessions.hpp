@@ -32,6 +32,7 @@ class Sessions {
   Open& open(Agent& agent);
   static Task<> keep(std::shared_ptr<Open> open);
   Task<Result<>> close(Agent& agent);
+  Task<Result<>> take_up_edits(Refresh& refresh);
   Task<Result<StepEntry>> before_step(const StepContext& step, Next<StepEntry> next);
   void add_instructions(FixedRules& rules);
 

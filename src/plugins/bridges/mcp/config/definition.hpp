@@ -20,6 +20,8 @@ struct Written {
   std::string project;
   bool is_trusted = true;
   bool has_variables = true;
+
+  bool operator==(const Written&) const = default;
 };
 
 struct Found {
