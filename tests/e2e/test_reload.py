@@ -134,6 +134,12 @@ def test_the_agent_cannot_add_to_a_folder_that_the_home_links_to(t, way):
     assert (t.ws / "other").exists() and not list(t.home.glob(".rein/plugins/*"))
 
 
+def test_keys_that_the_home_links_to_are_hidden(t):
+    t.write("dotfiles/keys.json", '{"version": 1, "values": {"A": "pear"}}').chmod(0o600)
+    link_from_home(t, "credentials.json", "dotfiles/keys.json")
+    assert "pear" not in t.results(bash("cat dotfiles/keys.json"))[0]
+
+
 def test_a_workspace_inside_a_linked_folder_is_read_only(t):
     t.ws = t.write("dotfiles/other/profile.yml", "{}").parent
     link_from_home(t, "profiles", t.ws.parent)

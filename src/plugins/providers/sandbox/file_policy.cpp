@@ -75,6 +75,8 @@ Task<std::vector<std::string>> FilePolicy::refresh(PathGrants grants,
 void FilePolicy::survey(const std::vector<std::string>& folders,
                         const std::vector<std::string>& private_paths) {
   auto more = private_paths;
+  if (std::error_code error; fs::is_symlink(settings_.home / "credentials.json", error))
+    more.push_back(real_path(settings_.home / "credentials.json"));
   more.append_range(lineage_.places_of(settings_.hide));
   homes_ = home_folders();
   hidden_ = lineage_.with_copies(secret_paths(homes_, more));
