@@ -168,11 +168,15 @@ class Methods final : public Api {
     });
   }
 
-  Answer<AwaitIdle> wait(AwaitIdle params, Stop /*stop*/) {
+  Answer<AwaitIdle> wait(AwaitIdle params, Stop stop) {
     const auto open = sessions_.find(params.session_id);
     if (!open) co_return fail(open.error());
     auto& agent = *(*open)->agent;
     auto& store = services_.store;
+    while (agent.status() != Status::idle) {
+      if (stop.requested()) co_return fail(kAborted, "The wait was cancelled. The work goes on.");
+      co_await (*open)->status_changed.wait(stop);
+    }
     auto durable = co_await agent.idle();
     auto summary = (*open)->summary;
     if (summary.lacks_start() && durable) {

@@ -19,6 +19,8 @@ void OpenSessions::keep(const std::shared_ptr<Agent>& agent, const CreateSession
   open->agent = agent;
   open->restrictions = params.restrictions;
   scope.on(kSessionEvent, [open](const Logged& logged) { open->summary.apply(logged.event); });
+  scope.on(kAgentStatus, [open](Agent&) { open->status_changed.notify(); });
+  scope.defer([open] { open->status_changed.notify(); });
   if (params.interactive) open->questions = std::make_unique<Questions>(scope);
   sessions_.emplace(agent->session().id(), open);
 }

@@ -16,6 +16,7 @@ struct OpenSession {
   RunRestrictions restrictions;
   /// Where it stood when `run/ended` was last raised.
   std::optional<StepId> announced;
+  Condition status_changed;
 
   /// Plugins drop what they keep of an agent before its leases end, so closing waits for calls.
   std::size_t running_calls = 0;

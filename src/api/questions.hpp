@@ -19,10 +19,10 @@ class Questions {
   }
   Questions(Questions&&) = delete;
 
-  /// False if no such question is open.
+  /// False if no such question is open, or it has its answer.
   bool answer(ApprovalDecided decision) {
     const auto found = open_.find(decision.id);
-    if (found == open_.end()) return false;
+    if (found == open_.end() || found->second) return false;
     found->second = std::move(decision);
     answered_.notify();
     return true;

@@ -132,6 +132,9 @@ void RunSummary::apply_to_work(const Event& event) {
                   "It needed an approval that nobody could give: {} ({}). Run it at a terminal, or "
                   "give the right with --allow, --add-dir or --allow-net.",
                   asked->target, name_of(asked->right));
+  } else if (const auto fixed = event.as<ChecksFixed>()) {
+    // No verdict covers a check that came after it. The note of untouched paths adds none.
+    if (fixed->untouched.empty() && !fixed->all().empty()) run_.is_verdict_fresh = false;
   } else if (const auto decided = event.as<ApprovalDecided>()) {
     if (decided->verdict == Verdict::unavailable) run_.unanswered = run_.last_asked;
   } else if (const auto result = event.as<ToolResult>()) {

@@ -13,6 +13,7 @@ from rpc_client import RpcClient
 from scripted_model import Reply, call, say
 
 DONE = say("Done.")
+AWAITS_GO = "until test -f go; do sleep 0.01; done"
 LOOKUP = {"name": "lookup", "description": "Looks a word up."}
 LOOKUP["parameters"] = {"type": "object", "properties": {"word": {"type": "string"}}}
 
@@ -32,6 +33,17 @@ class Client(RpcClient):
 
     def error(self, method, /, **params):
         return self.answer(self.begin(method, **params))["error"]
+
+    def at_once(self, session, *requests):
+        """The answers to requests that arrive in one write."""
+        lines = [
+            {"jsonrpc": "2.0", "id": next(self.ids), "method": method, "params": params}
+            for method, more in requests
+            for params in [{"sessionId": session} | more]
+        ]
+        self.requests.write("".join(json.dumps(each) + "\n" for each in lines).encode())
+        self.requests.flush()
+        return [self.answer(each["id"]) for each in lines]
 
     def events(self, **having):
         sent = [each["params"] for each in self.heard if each["method"] == "session.event"]
@@ -74,7 +86,7 @@ def test_the_manuals_example(t):
         for line in manual.splitlines():
             if line.startswith('{"jsonrpc"'):
                 client.send(**json.loads(line))
-                result = client.result(json.loads(line)["id"])
+        result = [client.result(number) for number in range(1, 5)][-1]
     assert result["level"] == "verified"
 
 
@@ -178,7 +190,7 @@ def test_a_client_that_does_not_read_stalls_no_agent_and_misses_no_event(t):
 
 
 def test_steering_enters_the_turn_and_a_cancel_ends_its_command(t):
-    script = [bash("until test -f go; do sleep 0.01; done"), bash(holds_lock())]
+    script = [bash(AWAITS_GO), bash(holds_lock())]
     with connected(t, script) as client:
         session = client.open()
         client.prompt(session)
@@ -295,6 +307,110 @@ def test_leaving_ends_the_work_and_keeps_the_session(t, how, code):
             client.rein.process.wait()
     assert not is_locked(t.ws / "lock")
     assert "turn/end" in [row.get("type") for row in t.log()]
+
+
+def test_a_wait_is_given_up_and_the_work_goes_on(t):
+    with connected(t, [bash(AWAITS_GO), DONE]) as client:
+        session = client.open()
+        client.prompt(session)
+        wait = client.begin("session/wait", sessionId=session)
+        client.next_event("tool/call")
+        client.send(method="$/cancel_request", params={"requestId": wait})
+        assert client.answer(wait)["error"]["code"] == -32800
+        t.write("go", "")
+        assert client.call("session/wait", sessionId=session)["text"] == "Done."
+
+
+def test_a_check_that_is_added_later_has_not_passed(t):
+    with connected(t, [write("a", "1"), DONE]) as client:
+        session = client.open(options={"verify": ["test -f a"]})
+        assert client.run(session)["level"] == "verified"
+        client.call("checks/add", sessionId=session, command="test -f b")
+        assert client.call("session/wait", sessionId=session)["level"] == "done"
+        t.write("b", "")
+        client.call("checks/run", sessionId=session)
+        assert client.call("session/wait", sessionId=session)["level"] == "verified"
+
+
+def test_requests_for_a_session_take_effect_in_order(stored):
+    wait, close = ("session/wait", {}), ("session/close", {})
+    script = [say("One."), say("Two."), call("update_goal", action="complete"), say("Three.")]
+    with connected(stored, script) as client:
+        for requests, text in [
+            ([("session/create", {}), ("session/prompt", {"text": "a"})], "One."),
+            ([close, ("session/resume", {}), ("session/prompt", {"text": "b"})], "Two."),
+            ([("goal/start", {"objective": "c"})], "Three."),
+        ]:
+            assert client.at_once("mine", *requests, wait)[-1]["result"]["text"] == text
+        late = client.at_once("mine", close, ("session/prompt", {"text": "d"}), close)[1:]
+    assert [each["error"]["code"] for each in late] == [-32002, -32002]
+
+
+def test_the_first_answer_to_a_question_holds(t):
+    with connected(t, [write("a", "1"), DONE]) as client:
+        session = client.open(interactive=True, options={"ask": ["write"]})
+        client.prompt(session)
+        asked = client.next_event("approval/asked")["id"]
+        answers = [{"decision": {"id": asked, "verdict": each}} for each in ("refused", "once")]
+        replies = client.at_once(session, *[("approval/answer", each) for each in answers])
+        client.call("session/wait", sessionId=session)
+    assert "error" in replies[1] and not (t.ws / "a").exists()
+
+
+def test_a_subscription_that_begins_within_a_turn_is_told_of_its_end(t):
+    with connected(t, [bash(f"touch begun; {AWAITS_GO}"), DONE]) as client:
+        session = client.call("session/create")["sessionId"]
+        client.prompt(session)
+        until((t.ws / "begun").exists)
+        client.call("session/subscribe", sessionId=session)
+        t.write("go", "")
+        client.call("session/wait", sessionId=session)
+        statuses = [m["params"]["status"] for m in client.heard if m["method"] == "session.status"]
+    assert statuses == ["running", "idle"]
+
+
+def test_live_output_keeps_a_character_that_is_written_in_parts(t):
+    command = rf"printf 'a\342\202'; {AWAITS_GO}; printf '\254\377b'"
+    with connected(t, [bash(command), DONE]) as client:
+        session = client.open()
+        client.prompt(session)
+        client.until(lambda each: each["method"] == "session.output")
+        t.write("go", "")
+        client.call("session/wait", sessionId=session)
+    texts = [each["params"]["text"] for each in client.heard if each["method"] == "session.output"]
+    assert "".join(texts) == "a€\ufffdb"
+
+
+def test_relative_paths_in_options_start_at_the_sessions_folder(t):
+    other = t.write(
+        "more.yml", "- {id: permissions, merge: {deny: [write]}}", t.root / "o/p"
+    ).parent
+    mine, reins = t.write("f", "", t.root / "o/out").parent, t.write("f", "", t.root / "out").parent
+    with connected(t, [write("a", "1"), bash(f"touch {mine}/new {reins}/new"), DONE]) as client:
+        options = {"addDir": ["../out"], "patch": ["more.yml"]}
+        client.run(client.open(cwd=str(other), options=options))
+    assert (mine / "new").exists() and not (reins / "new").exists() and not (other / "a").exists()
+
+
+def test_the_commands_sandbox_does_not_widen_a_session_that_was_read_only(t):
+    first = t.run([DONE], "--json", "--sandbox=read-only").exits(0).session
+    with connected(t, [write("a", "1"), DONE], "--sandbox=workspace-write") as client:
+        client.run(client.open("session/resume", sessionId=first))
+    assert not (t.ws / "a").exists()
+
+
+@pytest.mark.parametrize(
+    "first", [write("a", "1"), call("subagent", description="P", prompt="part")]
+)
+def test_a_close_ends_work_that_waits_for_the_client(t, first):
+    with connected(t, by_prompt([first, DONE], part=[call("lookup")])) as client:
+        session = client.open(interactive=True, options={"ask": ["write"]})
+        client.call("tools/add", sessionId=session, tools=[LOOKUP])
+        client.prompt(session)
+        wait = client.begin("session/wait", sessionId=session)
+        client.until(lambda each: "id" in each or "approval/asked" in str(each))
+        client.call("session/close", sessionId=session)
+        assert client.result(wait)["reason"] == "cancelled"
 
 
 def test_many_sessions_ask_the_model_at_once(t):

@@ -1,5 +1,6 @@
 #include "frontends/sdk/connection.hpp"
 
+#include "api/work_methods.hpp"
 #include "async/clock.hpp"
 #include "base/text.hpp"
 
@@ -56,6 +57,12 @@ struct AddTools {
 
 namespace {
 
+/// These are brief, and what follows them for the same session counts on their effect.
+constexpr std::array kAwaited{CreateSession::kMethod, ResumeSession::kMethod, CloseSession::kMethod,
+                              SendPrompt::kMethod,    CancelTurn::kMethod,    StartGoal::kMethod,
+                              ControlGoal::kMethod,   AddCheck::kMethod,      AddTools::kMethod,
+                              Subscribe::kMethod};
+
 struct CallTool {
   static constexpr std::string_view kMethod = "tool/call";
   std::string session_id;
@@ -110,12 +117,36 @@ Task<Result<Json>> Connection::call(std::string method, Json params, Stop stop) 
     co_return co_await dsh_.call(std::move(method), std::move(params), std::move(stop));
   const std::string id(text_of(member(params, "sessionId")));
   auto reply = co_await hub_.call(method, std::move(params), stop);
-  if (method == AwaitIdle::kMethod) co_await feeds_.caught_up(id, stop);
+  if (method != AwaitIdle::kMethod) co_return reply;
+  co_await feeds_.caught_up(id, stop);
+  co_return stop.requested() ? fail(kAborted, "The wait was cancelled.") : std::move(reply);
+}
+
+/// Else a wait could pass the prompt before it, and reply with the result of earlier work.
+Task<Result<Json>> Connection::call_in_order(std::string method, Json params, Stop stop) {
+  const std::string id(text_of(member(params, "sessionId")));
+  const auto number = ++last_request_;
+  const bool is_awaited = !id.empty() && std::ranges::contains(kAwaited, method);
+  if (is_awaited) ahead_[id].insert(number);
+  // What is ahead may be waiting for an answer.
+  const auto is_next = [&] {
+    const auto found = ahead_.find(id);
+    return found == ahead_.end() || *found->second.begin() >= number ||
+           method == AnswerApproval::kMethod;
+  };
+  Result<Json> reply = fail(kAborted, "The request was cancelled.");
+  if (co_await moved_up_.until(is_next, stop))
+    reply = co_await guarded([&] { return call(method, std::move(params), stop); });
+  if (is_awaited) {
+    ahead_[id].erase(number);
+    if (ahead_[id].empty()) ahead_.erase(id);
+    moved_up_.notify();
+  }
   co_return reply;
 }
 
 Task<RpcResult> Connection::answer(std::string method, Json params, Stop stop) {
-  auto reply = co_await call(std::move(method), std::move(params), std::move(stop));
+  auto reply = co_await call_in_order(std::move(method), std::move(params), std::move(stop));
   if (!reply) co_return rpc_error(reply.error());
   co_return std::move(*reply);
 }

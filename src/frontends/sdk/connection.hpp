@@ -24,6 +24,7 @@ class Connection final : public Service {
 
  private:
   Task<Result<Json>> call(std::string method, Json params, Stop stop);
+  Task<Result<Json>> call_in_order(std::string method, Json params, Stop stop);
   Task<Result<Empty>> shut_down();
   Result<Empty> add_tools(const AddTools& params);
   Task<Result<Json>> run_tool(std::string session_id, std::optional<std::int64_t> timeout_ms,
@@ -35,6 +36,10 @@ class Connection final : public Service {
   Feeds feeds_;
   DshDialect dsh_;
   MethodTable own_;
+  /// By session, the numbers of the requests that later ones wait for.
+  std::map<std::string, std::set<std::int64_t>> ahead_;
+  std::int64_t last_request_ = 0;
+  Condition moved_up_;
 };
 
 }  // namespace rein::sdk

@@ -1,11 +1,29 @@
 #include "frontends/sdk/feeds.hpp"
 
+#include "base/utf8.hpp"
+
 namespace rein::sdk {
 namespace {
 
 constexpr std::size_t kMostFeeds = 16'384;
 /// Live output is dropped for a client that is this far behind.
 constexpr std::size_t kMostUnsentForOutput = 1U << 20U;
+
+/// Takes all of `bytes` but a last character whose end is yet to come.
+std::string take_whole_characters(std::string& bytes) {
+  const auto last = bytes.empty() ? 0 : head_of(bytes, bytes.size() - 1).size();
+  const bool is_cut = !bytes.empty() && static_cast<unsigned char>(bytes[last]) >= 0xC2 &&
+                      !is_utf8(std::string_view(bytes).substr(last));
+  auto rest = is_cut ? bytes.substr(last) : "";
+  bytes.resize(bytes.size() - rest.size());
+  return std::exchange(bytes, std::move(rest));
+}
+
+/// More than a turn's start, for those who subscribe after that.
+bool shows_work(const Event& event) {
+  return std::ranges::contains(std::array{TurnStart::kType, StepStart::kType, TurnEnd::kType},
+                               event.type());
+}
 
 }  // namespace
 
@@ -36,9 +54,11 @@ void Feeds::notify(const Feed& feed, std::string_view method, JsonObject params)
 
 void Feeds::adopt(Feed& feed, Subscription& parent) {
   if (feed.params.has_chunks) {
-    parent.on_output = [this, &feed, id = parent.session_id()](std::string_view bytes) {
-      if (peer_.unsent_bytes() < kMostUnsentForOutput)
-        notify(feed, "session.output", {{"sessionId", id}, {"text", bytes}});
+    parent.on_output = [this, &feed, id = parent.session_id(),
+                        held = std::string()](std::string_view bytes) mutable {
+      const auto text = take_whole_characters(held.append(bytes));
+      if (!text.empty() && peer_.unsent_bytes() < kMostUnsentForOutput)
+        notify(feed, "session.output", {{"sessionId", id}, {"text", text}});
     };
   }
   if (!feed.params.has_subagents) return;
@@ -62,7 +82,7 @@ Task<Result<>> Feeds::follow(Feed& feed, Subscription& subscription,
     if (!page) co_return fail(page.error());
     feed.is_passing_on |= is_root;
     for (const auto& event : page->events) {
-      if (event.type() == TurnStart::kType && !std::exchange(is_running, true))
+      if (shows_work(event) && !std::exchange(is_running, true))
         notify(feed, "session.status", {{"sessionId", id}, {"status", "running"}});
       if (watch) watch(event);
       if (!feed.params.has_chunks && event.type() == AssistantChunk::kType) continue;

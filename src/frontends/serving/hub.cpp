@@ -23,6 +23,14 @@ void allow_many_files() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// As if `rein run` had been started in `folder`. The process has its own.
+void anchor_paths(SessionFlags& flags, const std::filesystem::path& folder) {
+  for (auto& [flag, value] : flags.flags) {
+    if (!value.empty() && (flag == "--add-dir" || flag == "--patch"))
+      value = folder / with_home(value);
+  }
+}
+
 Task<> unmount(std::unique_ptr<Mounted> tree) { co_await tree->close(); }
 
 }  // namespace
@@ -38,7 +46,8 @@ Task<Result<std::unique_ptr<Hub>>> Hub::open(const Invoked& invoked) {
 
 Task<Result<std::shared_ptr<Hub::Place>>> Hub::place_for(std::string folder, SessionFlags flags) {
   JsonArray identity{Json(folder), flags.rows};
-  for (const auto& [flag, value] : flags.flags) identity.emplace_back(flag + '=' + value);
+  for (const auto& [flag, value] : flags.flags)
+    identity.emplace_back(formatted("{}={}", flag, value));
   const auto key = json_text(identity);
   auto place = places_[key].lock();
   if (!place) {
@@ -94,7 +103,10 @@ Task<Result<Json>> Hub::open_in(std::string method, JsonObject params, SessionFl
     const auto stored = co_await load_session(*tree.scope().find<SessionStore>(),
                                               std::string(text_of(params["sessionId"])));
     if (!stored) co_return fail(stored.error());
-    flags.flags.append_range(inherited_flags(stored->state.restrictions(), arguments));
+    // The command's flags are not about this session, so only its own options lift a restriction.
+    Arguments own;
+    for (const auto& [flag, value] : flags.flags) own.values[flag].push_back(value);
+    flags.flags.append_range(inherited_flags(stored->state.restrictions(), own));
     params["keepRestrictions"] = false;
     co_return co_await open_in(std::move(method), std::move(params), std::move(flags),
                                std::move(stop));
@@ -126,7 +138,10 @@ Task<Result<Json>> Hub::open_session(std::string method, JsonObject params, Stop
     co_return fail("SESSION_EXISTS", "The session {} is open already.", chosen);
   ++opening_;
   const auto folder = co_await guarded([&] { return folder_for(method, params); });
-  if (folder) params["cwd"] = *folder;
+  if (folder) {
+    params["cwd"] = *folder;
+    anchor_paths(*flags, *folder);
+  }
   auto info = folder ? co_await guarded([&] { return open_in(method, params, *flags, stop); })
                      : fail(folder.error());
   chosen_.erase(chosen);

@@ -71,7 +71,9 @@ std::unexpected<RpcError> rpc_error(const Error& error) {
   if (error.code == kInvalidParams || error.code == kBadConfig) code = RpcError::kInvalidParams;
   if (error.code == kUnknownMethod) code = RpcError::kUnknownMethod;
   if (error.code == kAborted) code = RpcError::kCancelled;
-  if (error.code == kUnknownSession || error.code == kSessionNotFound) code = RpcError::kNotFound;
+  if (error.code == kUnknownSession || error.code == kSessionNotFound ||
+      error.code == "SESSION_CLOSED")
+    code = RpcError::kNotFound;
   return std::unexpected(RpcError::of(error, code));
 }
 
