@@ -69,6 +69,22 @@ void make_safe(std::vector<Row>& rows) {
   }
 }
 
+/// Makes a path, or each in a list, absolute.
+void anchor(Json& paths, const std::filesystem::path& folder) {
+  for (auto& path : paths.is_array() ? std::span<Json>(paths.get_array()) : std::span(&paths, 1)) {
+    if (!text_of(path).empty()) path = (folder / with_home(text_of(path))).string();
+  }
+}
+
+/// The process may have another folder, as when it serves an editor.
+void anchor_paths(std::vector<Row>& rows, const std::filesystem::path& folder) {
+  for (auto& row : rows) {
+    if (row.name != "sandbox" && row.name != kExternalPlugin) continue;
+    if (auto* paths = row.config.if_contains(row.name == "sandbox" ? "addDirs" : "path"))
+      anchor(*paths, folder);
+  }
+}
+
 }  // namespace
 
 Result<std::vector<Document>> Settings::user_layers(const std::filesystem::path& home) const {
@@ -139,7 +155,11 @@ Result<> Settings::add_flags(std::vector<Document>& layers) {
     layers.push_back(std::move(*patch));
   }
   layers.push_back({.value = invocation_.rows, .origins = {{"", "the option rows"}}});
-  for (const auto& setting : invocation_.settings) layers.push_back(patch_for(setting));
+  for (auto setting : invocation_.settings) {
+    if (std::error_code error; std::string_view(setting.key) == "addDirs")
+      anchor(setting.value, std::filesystem::current_path(error));
+    layers.push_back(patch_for(setting));
+  }
   if (!is_demo()) return {};
   layers.push_back(built_in_bundle("demo-checks").value());
   // The demo's adapter is the last row, so it is the default only if no other is usable.
@@ -161,6 +181,7 @@ Result<Composition> Settings::compose() {
   auto rows =
       written.and_then([](auto& each) { return with_variables(each, environment_variable); });
   if (!rows) return fail(rows.error());
+  anchor_paths(*rows, folder_);
   Composition composition{
       std::move(*rows), std::move(*written), {}, {trusted_.begin(), trusted_.end()}, warnings_};
   for (auto& layer : *layers) {

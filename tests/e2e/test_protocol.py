@@ -230,6 +230,24 @@ def test_sessions_keep_their_own_folders_and_limits(t):
     assert not (other / "a").exists()
 
 
+def test_a_patchs_paths_start_at_the_sessions_folder_and_a_flags_at_reins(t):
+    other = t.root / "deep/other"
+    folders = [t.root / "deep/by-patch", t.root / "by-flag"]
+    wrong = [t.root / "by-patch", t.root / "deep/by-flag"]
+    for each in (other, *folders, *wrong):
+        each.mkdir(parents=True, exist_ok=True)
+    t.write(
+        "../p.js", "export default r => r.tool({name: 'p', description: 'near', run() {}})", other
+    )
+    rows = [{"id": "sandbox", "merge": {"addDirs": ["../by-patch"]}}]
+    rows += [{"insert": [{"id": "p", "name": "external", "config": {"path": "../p.js"}}]}]
+    touch = bash("; ".join(f"touch {each}/a" for each in folders + wrong))
+    with connected(t, [touch, DONE], "--add-dir=../by-flag") as client:
+        client.run(client.open(cwd=str(other), options={"rows": rows}))
+    assert [each for each in folders + wrong if (each / "a").exists()] == folders
+    assert b'"description":"near"' in client.outcome.steps[0].body
+
+
 def test_a_resume_and_a_fork_keep_the_restrictions(t):
     first = t.run([DONE], "--json", "--deny=write").exits(0).session
     with connected(t, [write("a", "1"), DONE] * 2) as client:
