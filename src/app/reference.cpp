@@ -66,10 +66,9 @@ std::string man_page() {
   std::string commands;
   for (const auto& command : all_commands()) {
     if (command.only_groups_others()) continue;
-    constexpr std::array kAlso{"", "", " It takes the flags under AGENT OPTIONS.",
-                               " It takes the flags under AGENT OPTIONS."};
-    commands += formatted(".SS rein {}\n{}.{}\n{}", roff(command.name), roff(command.help),
-                          std::string_view(kAlso.at(std::to_underlying(command.setup))),
+    const std::string_view also =
+        command.setup >= Setup::agent ? " It takes the flags under AGENT OPTIONS." : "";
+    commands += formatted(".SS rein {}\n{}.{}\n{}", roff(command.name), roff(command.help), also,
                           roff_options(command.options));
   }
   auto page = replaced(embedded("assets/manual.roff"), "@VERSION@", REIN_VERSION);

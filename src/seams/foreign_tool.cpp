@@ -62,7 +62,8 @@ Task<Result<ToolOutput>> ForeignTool::run(ToolCall& call) const {
     co_return fail("BAD_ANSWER", "The tool has run, but in its answer, {}",
                    answer.error().message());
   if (answer->content.empty() && !answer->value.is_null())
-    answer->content = json_text(answer->value);
+    answer->content =
+        answer->value.is_string() ? std::string(text_of(answer->value)) : json_text(answer->value);
   // A program gets what the declaration has promised it.
   if (entry_.returns.is_null()) answer->value = answer->content.empty() ? Json("") : Json();
   co_return ToolOutput{.content = answer->content.empty() ? "Done." : std::move(answer->content),
