@@ -10,7 +10,9 @@
 namespace rein::mcp {
 namespace {
 
-std::string form_decoded(std::string_view text) { return percent_decoded(replaced(text, "+", " ")); }
+std::string form_decoded(std::string_view text) {
+  return percent_decoded(replaced(text, "+", " "));
+}
 
 /// Takes from the start of `text` all before the first of `ends`.
 std::string_view take_until(std::string_view& text, std::string_view ends) {

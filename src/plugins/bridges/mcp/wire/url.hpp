@@ -31,7 +31,6 @@ struct Url {
 
 using Form = std::map<std::string, std::string>;
 
-
 /// Leaves out each field that is empty.
 std::string form_text(const Form& form);
 Form parse_form(std::string_view text);
