@@ -83,13 +83,19 @@ void RpcPeer::take_line(std::string_view line) {
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   if (trimmed(line).empty()) return;
   auto message = parse_json(line);
-  if (message) return receive(std::move(*message));
-  refuse(RpcError::kParse, "The line is not JSON: " + message.error().message, nullptr, line);
+  if (message) {
+    receive(std::move(*message));
+  } else {
+    refuse(RpcError::kParse, "The line is not JSON: " + message.error().message, nullptr, line);
+  }
 }
 
 void RpcPeer::refuse(int code, std::string message, const Json& id, std::string_view line) {
-  if (options_.on_noise) return options_.on_noise(line);
-  send({{"id", id}, {"error", RpcError{code, std::move(message)}.json()}});
+  if (options_.on_noise) {
+    options_.on_noise(line);
+  } else {
+    send({{"id", id}, {"error", RpcError{code, std::move(message)}.json()}});
+  }
 }
 
 void RpcPeer::receive(Json message) {
@@ -104,25 +110,21 @@ void RpcPeer::receive(Json message) {
     found->second.result = error.is_null()
                                ? RpcResult(std::in_place, std::move((*object)["result"]))
                                : std::unexpected(RpcError::from(error));
-    return found->second.settled.notify();
-  }
-  if (!method.is_string() || member(message, "jsonrpc") != "2.0" || !(id.is_null() || is_id(id))) {
-    return refuse(
-        RpcError::kInvalidRequest,
-        R"(A message is one object with "jsonrpc": "2.0", a "method" and perhaps an "id".)",
-        is_id(id) ? id : Json(), json_text(message));
-  }
-  if (!id.is_null() && requests_.size() >= kMostRequests) {
-    return send(
+    found->second.settled.notify();
+  } else if (!object || !method.is_string() || member(message, "jsonrpc") != "2.0" ||
+             !(id.is_null() || is_id(id))) {
+    refuse(RpcError::kInvalidRequest,
+           R"(A message is one object with "jsonrpc": "2.0", a "method" and perhaps an "id".)",
+           is_id(id) ? id : Json(), json_text(message));
+  } else if (!id.is_null() && requests_.size() >= kMostRequests) {
+    send(
         {{"id", id},
          {"error", RpcError{RpcError::kFailed, "Too many requests are open. Wait for some answers."}
                        .json()}});
-  }
-  if (!id.is_null()) {
+  } else if (!id.is_null()) {
     const auto entry = requests_.emplace(json_text(id), std::make_shared<StopSource>());
-    return answering_.spawn(answer(std::move(*object), entry->second));
-  }
-  if (text_of(method) == options_.cancel_method) {
+    answering_.spawn(answer(std::move(*object), entry->second));
+  } else if (text_of(method) == options_.cancel_method) {
     const auto found = requests_.find(json_text(member(member(message, "params"), "requestId")));
     if (found != requests_.end()) found->second->request({.kind = StopCause::kUser});
   } else if (options_.on_notification) {
