@@ -50,7 +50,8 @@ struct FileText {
     FileText part;
     for (std::string_view rest = text; !rest.empty();) {
       const auto line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-      if (++part.total_lines >= first && part.total_lines - first < count) part.text += line;
+      ++part.total_lines;
+      if (part.total_lines >= first && part.total_lines - first < count) part.text += line;
       rest.remove_prefix(line.size());
     }
     if (part.text.size() <= kLargest) return part;
