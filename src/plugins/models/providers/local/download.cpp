@@ -28,7 +28,7 @@ std::string origin_of(const std::string& url) {
 
 class Download {
  public:
-  Download(Hub hub, const HubFile& file, fs::path target, ProgressSink show, Stop stop)
+  Download(ModelHub hub, const HubFile& file, fs::path target, ProgressSink show, Stop stop)
       : hub_(std::move(hub)),
         url_(formatted("{}/{}/resolve/main/{}", hub_.url, file.repository, file.path)),
         target_(std::move(target)),
@@ -178,7 +178,7 @@ class Download {
     return moved ? Result<>() : disk_error(moved.error());
   }
 
-  Hub hub_;
+  ModelHub hub_;
   std::string url_;
   fs::path target_;
   ProgressSink show_;
@@ -205,7 +205,7 @@ std::optional<HubFile> HubFile::parse(std::string_view name) {
   return HubFile{std::string(name.substr(0, end)), std::string(name.substr(end + 1))};
 }
 
-Task<Result<>> download(Hub hub, HubFile file, fs::path target, ProgressSink show, Stop stop) {
+Task<Result<>> download(ModelHub hub, HubFile file, fs::path target, ProgressSink show, Stop stop) {
   co_return co_await Download(std::move(hub), file, std::move(target), std::move(show),
                               std::move(stop))
       .run();

@@ -22,7 +22,7 @@ struct HubFile {
   static std::optional<HubFile> parse(std::string_view name);
 };
 
-struct Hub {
+struct ModelHub {
   Http& http;
   std::string url;
   /// May be empty. It goes to `url` alone, and not to where that redirects.
@@ -31,7 +31,7 @@ struct Hub {
 
 /// Makes `target` exist, whole and with the checksum that the hub names. What an earlier attempt
 /// left is not fetched again. A broken connection is `kTransport`.
-Task<Result<>> download(Hub hub, HubFile file, std::filesystem::path target, ProgressSink show,
+Task<Result<>> download(ModelHub hub, HubFile file, std::filesystem::path target, ProgressSink show,
                         Stop stop);
 
 }  // namespace rein

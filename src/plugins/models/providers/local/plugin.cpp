@@ -141,7 +141,7 @@ class LocalAdapter final : public Adapter {
     if (const auto source = HubFile::parse(model); source && !fs::exists(*file)) {
       auto url = environment_variable("HF_ENDPOINT").value_or("https://huggingface.co");
       while (url.ends_with('/')) url.pop_back();
-      Hub hub{services_.http, url, services_.credentials.get("HF_TOKEN").value_or("")};
+      ModelHub hub{services_.http, url, services_.credentials.get("HF_TOKEN").value_or("")};
       if (auto had = co_await download(std::move(hub), *source, *file, show, stop); !had)
         co_return had;
     }
